@@ -1,0 +1,1 @@
+"""Sequence taggers in TensorFlow 1.x graph style."""

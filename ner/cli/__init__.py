@@ -1,0 +1,68 @@
+"""The command line. Each verb is a module with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from ner.errors import NerError
+
+VERBS = {
+    "train": "train a tagger and keep its best model in a run folder",
+    "evaluate": "score a trained tagger on labelled data",
+    "tag": "find the entities in raw text, or tag a tokenized file",
+    "shell": "type sentences and see their tags",
+    "weights": "list a trained tagger's strongest features and transitions",
+    "score": "score predictions against gold labels",
+    "compare": "test whether one system is really better than another",
+    "check": "show how a corpus is understood, and what would spoil a run",
+    "convert": "rewrite a corpus in another format or tag scheme",
+    "reproduce": "run published experiments and print our figures beside theirs",
+    "download": "fetch a public data set",
+    "embed": "train skip-gram word vectors on raw text",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(description="Train, run and score sequence taggers.", allow_abbrev=False)
+    verbs = parser.add_subparsers(metavar="VERB", required=True)
+    for name, summary in VERBS.items():
+        verb = verbs.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name in argv[:1]:  # only the chosen verb pays for its imports
+            module = importlib.import_module(f"ner.cli.{name}")
+            module.add_arguments(verb)
+            verb.set_defaults(run=module.run)
+    return parser.parse_args(argv or ["--help"])
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one verb and return the exit status."""
+    args = _parse(sys.argv[1:] if argv is None else argv)
+    logger, screen = logging.getLogger("ner"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(screen)
+    try:
+        status: int = args.run(args) or 0
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except NerError as error:
+        print(f"error: {error}", file=sys.stderr)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        logger.removeHandler(screen)
+    return 1

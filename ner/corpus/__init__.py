@@ -1,0 +1,1 @@
+"""Sentences, spans, tag schemes, and the files that hold them."""

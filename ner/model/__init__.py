@@ -1,0 +1,1 @@
+"""The graph: features → encoder → decoder."""

@@ -1,0 +1,1 @@
+"""From text to the arrays that a model is fed."""

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from ner.cli import main
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real corpora, which cannot be part of the repository."""
+    if "NER_DATA" not in os.environ:
+        pytest.skip("set NER_DATA to the folder of real corpora")
+    return Path(os.environ["NER_DATA"])
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a verb in this process; returns its `status`, `out` and `err`."""
+
+    def run(*argv):
+        capsys.readouterr()
+        try:
+            status = main([str(arg) for arg in argv])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
