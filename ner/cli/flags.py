@@ -1,0 +1,33 @@
+"""The flags shared by every verb that reads a corpus."""
+
+import argparse
+
+from ner.corpus.reading import ReadOptions
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that settle what a file's content leaves open."""
+    group = parser.add_argument_group("reading corpora", "Ordinary files need none of these.")
+    group.add_argument("--encoding", help="for files that are not Unicode, such as cp1252")
+    for part in ("token", "tag"):
+        group.add_argument(
+            f"--{part}-column",
+            metavar="COLUMN",
+            help=f"where each {part} is: a number from 1, a header's name or a JSON key",
+        )
+    group.add_argument(
+        "--tag-names",
+        metavar="NAMES",
+        type=lambda names: [name.strip() for name in names.split(",")],
+        help="what integer tags stand for, from 0 up, such as O,B-PER,I-PER",
+    )
+
+
+def reading_options(args: argparse.Namespace) -> ReadOptions:
+    """Those flags, as keyword arguments for `read`."""
+    return ReadOptions(
+        encoding=args.encoding,
+        token_column=args.token_column,
+        tag_column=args.tag_column,
+        tag_names=args.tag_names,
+    )

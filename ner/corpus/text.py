@@ -1,0 +1,85 @@
+"""The one place that opens a user's text file, and the limits on what it may hold."""
+
+import codecs
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ner.errors import DataError, SettingsError
+
+MAX_LINE_CHARACTERS = 10_000_000
+MAX_SENTENCE_TOKENS = 200_000
+
+FilePath = str | os.PathLike[str]
+
+_GZIP_MARK = b"\x1f\x8b"
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def source_name(path: FilePath) -> str:
+    """How messages name a file."""
+    return "standard input" if path == "-" else os.fspath(path)
+
+
+def error_at(source: str, line: int, problem: str) -> DataError:
+    """An error that points at one line of a file."""
+    return DataError(f"{source}, line {line}: {problem}")
+
+
+def read_lines(path: FilePath, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a file, or of standard input for "-", lazily and without their endings.
+
+    The file may be gzipped. Its byte-order mark names its encoding; failing that `encoding`
+    does, and the default is UTF-8.
+    """
+    name, number = source_name(path), 0
+    try:
+        with ExitStack() as stack:
+            file = _open(path, encoding, stack)
+            lines = iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), "")
+            for number, line in enumerate(lines, 1):
+                line = line.removesuffix("\n")
+                if "\0" in line:
+                    problem = "this is not text; save it as plain UTF-8, or pass --encoding"
+                    raise error_at(name, number, problem)
+                if len(line) > MAX_LINE_CHARACTERS:
+                    problem = f"longer than {MAX_LINE_CHARACTERS:,} characters; split the line"
+                    raise error_at(name, number, problem)
+                yield line
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):  # the decoder runs a block ahead of the lines
+            number += error.object.count(b"\n", 0, error.start)
+        problem = (
+            f"this is not {encoding or 'UTF-8'} text; if it is text, name its encoding "
+            "with --encoding (such as cp1252, latin-1 or gb18030)"
+        )
+        raise error_at(name, number + 1, problem) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise DataError(f"{name}: the gzip data is damaged or cut short; copy it again") from None
+    except OSError as error:
+        raise DataError(f"{name}: {error.strerror or error}; check the path") from None
+
+
+def _open(path: FilePath, encoding: str | None, stack: ExitStack) -> io.TextIOWrapper:
+    stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+    if stream.peek(2).startswith(_GZIP_MARK):
+        stream = stack.enter_context(gzip.open(stream))
+    start = stream.peek(3)
+    marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark))
+    try:
+        file = io.TextIOWrapper(stream, next(marked, encoding or "utf-8"))
+    except LookupError:
+        raise SettingsError(f"unknown --encoding {encoding!r}; try cp1252 or latin-1") from None
+    stack.callback(file.detach)  # or it would close standard input
+    return file
