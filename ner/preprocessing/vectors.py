@@ -1,0 +1,74 @@
+"""Pretrained word vectors for a corpus, from a file or from a model's embedding table."""
+
+import logging
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from ner.errors import DataError
+from ner.preprocessing.hub_vectors import PieceVectors, split_dimension
+from ner.preprocessing.vector_files import read_vectors
+
+logger = logging.getLogger(__name__)
+
+MIN_COVERAGE = 0.05
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_FILE_ENDINGS = (".txt", ".vec", ".bin", ".w2v", ".gz", ".bz2", ".xz", ".zip")
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Distinct words, spelled and ordered as in their source, and a row for each."""
+
+    words: list[str]
+    table: np.ndarray  # [len(words), D] float32
+
+
+def is_model(source: str | Path) -> bool:
+    """Whether `source` is a model's folder or hub name, and not a file, even a missing one."""
+    path = Path(split_dimension(source)[0])
+    if path.exists():
+        return path.is_dir()
+    in_a_folder = len(path.parts) > 1 and path.parent.is_dir()
+    like_a_file = in_a_folder or path.suffix.lower() in _FILE_ENDINGS
+    return not like_a_file and bool(_HUB_NAME.fullmatch(path.as_posix()))
+
+
+def load_vectors(
+    source: str | Path,
+    words: Collection[str],
+    *,
+    vocab: Path | None = None,
+    extra: int = 0,
+    normalize: Callable[[str], str] = str.lower,
+) -> Vectors:
+    """The entries of `source` that match one of `words` once normalised, and `extra` others.
+
+    Sources list frequent words first, so the others are the likeliest to turn up in new text.
+    `vocab` gives the words of a file that holds only numbers; no other source needs it.
+    """
+    forms = {word: normalize(word) for word in words}
+    needed, others = set(forms.values()), count()
+
+    def wanted(entry: str) -> bool:
+        return normalize(entry) in needed or next(others) < extra
+
+    if is_model(source):
+        pieces = PieceVectors.from_hub(source)
+        entries = list(filter(wanted, dict.fromkeys(pieces.whole_words() + sorted(forms))))
+        table = pieces.embed(entries)
+    else:
+        entries, table = read_vectors(Path(source), wanted, vocab)
+
+    found = set(map(normalize, entries))
+    covered = sum(form in found for form in forms.values())
+    share = covered / len(forms) if forms else 1.0
+    coverage = f"{source}: vectors for {covered:,} of {len(forms):,} distinct words ({share:.1%})"
+    if share < MIN_COVERAGE:
+        raise DataError(f"{coverage}; choose vectors for the language of the corpus")
+    logger.info(f"{coverage}, {table.shape[1]} dimensions")
+    return Vectors(entries, table)
