@@ -15,7 +15,6 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import partial
 from itertools import chain, takewhile
 from pathlib import Path
 from typing import IO, Any
@@ -29,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 _BLOCK = 1 << 20  # bytes read at a time, and the most that one row may take
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
-_HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+([1-9]\d{0,4})[ \t\r]*\n")  # rows, dimension
+_HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+([1-9]\d{0,4})[ \t]*(?:\r\n?|\n)")  # rows, dimension
 _NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
 _FORMATS = "expected GloVe, word2vec or fastText .vec vectors, in UTF-8 with spaces between numbers"
 
@@ -91,7 +90,8 @@ def _open(path: Path, stack: ExitStack) -> IO[bytes]:
 
 def _find_rows(file: IO[bytes], path: Path, vocab: Path | None) -> tuple[Iterator[_Row], int, bool]:
     """The file's rows, their dimension, and whether they are binary, judged by its first block."""
-    start = (file.read(_BLOCK) + file.readline(_BLOCK)).removeprefix(codecs.BOM_UTF8)
+    blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")  # of whole lines
+    start = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
     header = _HEADER.match(start)
     text = start[:4096].decode(errors="replace")
     if len(_NOT_TEXT.findall(text)) > len(text) / 20:
@@ -100,7 +100,7 @@ def _find_rows(file: IO[bytes], path: Path, vocab: Path | None) -> tuple[Iterato
         count, dimension = map(int, header.groups())
         return _binary_rows(start[header.end() :], file, count, dimension), dimension, True
 
-    lines = chain(start.splitlines(), iter(partial(file.readline, _BLOCK), b""))
+    lines = chain.from_iterable(map(bytes.splitlines, chain([start], blocks)))
     filled = ((place, line) for place, line in enumerate(map(bytes.rstrip, lines), 1) if line)
     sample = [fields for line in start.splitlines()[:200] if (fields := line.split())]
     if not sample:
@@ -108,12 +108,11 @@ def _find_rows(file: IO[bytes], path: Path, vocab: Path | None) -> tuple[Iterato
     only_numbers = all(_is_number(fields[0]) for fields in sample)
     if header and not (only_numbers and len(sample[-1]) == 2):  # else the first of 2-d rows
         next(filled)
-        dimension = int(header[2])
-    else:
-        dimension = _usual_width(sample if only_numbers else [fields[1:] for fields in sample])
+        return _text_rows(filled, int(header[2]), path), int(header[2]), False
+    dimension = _usual_width(sample if only_numbers else [fields[1:] for fields in sample])
     if not dimension:
         raise DataError(f"{path}: its lines do not end in numbers; {_FORMATS}")
-    if not only_numbers or len(sample[-1]) == dimension + 1:
+    if not only_numbers:
         return _text_rows(filled, dimension, path), dimension, False
     if vocab is None:
         raise DataError(f"{path} holds only numbers; name the file of its words with --vocab")
