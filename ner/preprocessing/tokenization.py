@@ -1,7 +1,7 @@
 """Cutting raw text into tokens and sentences the way CoNLL-2003 and WNUT-17 are cut.
 
-Tokens are offsets, so the text is never touched. Every repetition in the patterns is possessive,
-bounded or sure to be consumed, which keeps the time linear on any input.
+Tokens are offsets, so the text is never touched. Every repetition in the patterns gives back little
+or nothing, so time is linear on any input. Repetitions of groups take memory, and are capped.
 """
 
 from bisect import bisect_left
@@ -37,35 +37,35 @@ _TOKEN = r"""
     [A-Za-z]++ (?=,?[ ])                            # most tokens; only a shortcut
   | (?i:https?://|www\.) (?:                        # a web address, less the punctuation after it
         [.,;:!?'*]*+ (?: [<letter>\p{M}/\#%&=@~+$-]++ | \(\w{1,64}\) )
-    )++
+    ){1,1000}+
   | <clitic>
   | \p{Lu}{1,3}\$                                   # US$
   | (?<!\S) \d{1,2}\. (?<=(?:^|[.\n])\s{0,8}\d{1,2}\.) (?=[ ]\p{Lu})    # the number of a list item
   | (?: (?<!<letter>) [@\#] | (?<![^\s(]) [+.](?=\d) )?     # @name, #topic, +3, .5
     <letter>
     (?:
-        [<letter>--[nN]]++ | \p{M}++
-      | (?!<clitic>) [nN]
+        <letter>+ (?!(?<=(?=<clitic>)[nN]))         # gives back only the n of n't
+      | \p{M}++
       | (?:
             \p{Cf}*+ [-‐‑&@] \p{Cf}*+               # well-known, AT&T, a@b.org
           | \p{Cf}++                                # zero-width characters
-          | (?<=\p{Lu}) \.-                         # U.S.-led
+          | \.-                                     # U.S.-led
           | (?!<clitic>) ['’]                       # O'Brien
           | (?<=\d) [,:/] (?=\d)                    # 1,000  9:30  1/2
           | \. (?!(?<=\p{Ll}{2}\.)\p{Lu}\p{Ll})     # 3.5 and b.org, but not "ended.Then"
           | \+ (?=[\w.+-]{1,64}@)
         ) (?=<letter>|\p{M})
-    )*+
+    ){0,1000}+
     (?:                                             # the period of initials and abbreviations,
         \. (?<= (?<![<letter>\p{M}]) (?: \p{Lu}\p{M}? | \p{L}\.\p{L} | <abbreviation> ) \. )
-        (?! \. | <closer>{0,4} \s*+ (?: \Z | ["“]? (?:<opener>) [ ,] ) )    # unless it ends a sentence
+        (?! \. | <closer>{0,4} \s*+ (?: \Z | ["“]? (?:<opener>) [ ,] ) )  # unless it is a full stop
     )?
   | (?<!\S) (?: [:;=]['-]?[()DPp]{1,9} | <3 ) (?!\w)        # an emoticon
   | &(?:amp|lt|gt|quot);
   | (?: \.++ | -++ | \*++ | [!?]++ | \p{Regional_Indicator}{2} | [^\s\p{Cc}\p{DI}] )
     (?:                                             # with its accents, or the rest of its emoji
         [\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f] | \u200d\p{Extended_Pictographic}
-    )*+
+    ){0,1000}+
 """
 
 _SENTENCE_END = r"""
