@@ -1,0 +1,31 @@
+"""`embed`: train skip-gram word vectors on raw text."""
+
+import argparse
+from pathlib import Path
+
+from ner.corpus.text import read_lines
+from ner.preprocessing.skipgram import SkipGram, train_vectors
+
+_SETTINGS = {
+    "dimension": "numbers in a vector",
+    "window": "words of context on each side",
+    "min_count": "leave out words that occur less often",
+    "epochs": "passes over the text",
+    "workers": "threads; more are faster, but one seed no longer gives one result",
+    "seed": "the random seed",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("text", metavar="TEXT", help="raw text, plain or gzipped; - for standard input")
+    add("output", metavar="OUT", type=Path, help="a new file: .vec for text, .bin for binary")
+    add("--encoding", help="the text's encoding (UTF-8)")
+    for name, meaning in _SETTINGS.items():
+        flag, default = f"--{name.replace('_', '-')}", getattr(SkipGram, name)
+        add(flag, type=int, default=default, metavar="N", help=f"{meaning} ({default})")
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = SkipGram(**{name: getattr(args, name) for name in _SETTINGS})
+    train_vectors(read_lines(args.text, args.encoding), args.output, settings)
