@@ -1,14 +1,24 @@
 """The one way in: any supported file, or sentences in memory, becomes a `Corpus`."""
 
+import logging
 import os
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from typing import TypedDict, Unpack
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any, Literal, TypedDict, Unpack
 
-from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, IO, IOB1, PREFIXES, TOKEN, Scheme
+from ner.corpus.layout import Request
+from ner.corpus.offsets import cut_alike
+from ner.corpus.records import TEXT_FORMAT, check_sentence, is_json, read_records
+from ner.corpus.schemes import BARE, IO, TOKEN
 from ner.corpus.sentence import Corpus, Sentence
-from ner.corpus.text import FilePath, read_lines, source_name
+from ner.corpus.tables import SAMPLE_LINES, read_table
+from ner.corpus.tags import settle_tags
+from ner.corpus.text import FilePath, error_at, read_lines, source_name
 from ner.errors import DataError
+
+logger = logging.getLogger(__name__)
 
 Source = (
     FilePath | Corpus | Iterable[Sentence | tuple[Sequence[str], Sequence[str]] | Sequence[str]]
@@ -33,58 +43,130 @@ def read(
     tag_names: Sequence[str] | None = None,
     labelled: bool = True,
 ) -> Corpus:
-    """Read a corpus."""
-    if isinstance(source, Corpus):
-        return source
-    if isinstance(source, str | os.PathLike):
-        name = source_name(source)
-        sentences = _columns(source, encoding, int(tag_column or 0) - 1)
-    else:
-        name = "the data"
-        sentences = [
-            s if isinstance(s, Sentence) else Sentence(s) if isinstance(s[0], str) else Sentence(*s)  # type: ignore
-            for s in source
-        ]
-    if not sentences:
-        raise DataError(f"{name}: no sentences")
-    if labelled and not all(sentence.tags for sentence in sentences):
-        raise DataError(f"{name}: no tags")
-    return Corpus(sentences, _scheme(sentences), name)
+    """Read a corpus. Its format, columns and tag scheme are found from its content.
+
+    >>> corpus = read([(["Ada", "Lovelace", "wrote"], ["B-PER", "I-PER", "O"])])
+    >>> corpus.scheme.name, corpus.spans()
+    ('bio', [[Span(start=0, end=2, label='PER')]])
+
+    Args:
+        source: a file, perhaps gzipped: columns, CoNLL-U, CSV, TSV, or JSON Lines with tokens
+            and tags or with text and character spans. Or sentences in memory, each a
+            `(tokens, tags)` pair, a `Sentence` or a list of tokens. A `Corpus` is returned as is.
+        encoding: needed only for a file that is not Unicode, such as "cp1252".
+        token_column, tag_column: a number from 1, a header's name or a JSON key; needed only
+            where an error asks for it.
+        tag_names: what integer tags stand for, from 0 up.
+        labelled: if false, tags are optional; where they are missing or unclear, every
+            sentence's `tags` is empty.
+
+    Raises:
+        DataError: with the file, the line and what to do about it.
+    """
+    options = ReadOptions(
+        encoding=encoding, token_column=token_column, tag_column=tag_column, tag_names=tag_names
+    )
+    (corpus,) = _load(source, "gold", options)
+    return _labelled(corpus) if labelled else corpus
+
+
+def read_with_any_tags(source: Source, **options: Unpack[ReadOptions]) -> Corpus:
+    """Like `read` for a file that need not have tags; but tags that it has must be clear."""
+    corpus = read(source, labelled=False, **options)
+    return _labelled(corpus) if corpus.origin.tag_error else corpus
+
+
+def read_guesses(source: Source, **options: Unpack[ReadOptions]) -> Corpus:
+    """A system's output. Where it repeats the gold tags, the guesses are the last column."""
+    return _labelled(_load(source, "guess", options)[0])
 
 
 def read_predictions(path: FilePath, **options: Unpack[ReadOptions]) -> tuple[Corpus, Corpus]:
     """Gold tags and guesses from the last two columns of one file."""
-    gold = _columns(path, options.get("encoding"), -2)
-    return Corpus(gold, _scheme(gold), source_name(path)), read(path, **options)
+    gold, guess, *_ = map(_labelled, _load(path, "both", options))
+    return gold, _judged_like(gold, guess)
 
 
-def read_guesses(path: FilePath, **options: Unpack[ReadOptions]) -> Corpus:
-    """A system's output: where it has gold tags too, the guesses are the last column."""
-    return read(path, **options)
+def read_pair(
+    gold_source: Source, guess_source: Source, **options: Unpack[ReadOptions]
+) -> tuple[Corpus, Corpus]:
+    """Gold tags and guesses from two files, which may differ in format and scheme."""
+    gold, guess = read(gold_source, **options), read_guesses(guess_source, **options)
+    if TEXT_FORMAT in (gold.origin.format, guess.origin.format):
+        return cut_alike(gold, guess)
+    return gold, _judged_like(gold, guess)
 
 
-def _columns(path: FilePath, encoding: str | None, tag: int) -> list[Sentence]:
-    sentences: list[Sentence] = []
-    rows: list[list[str]] = []
-    document = 0
-    for number, line in enumerate([*read_lines(path, encoding), ""], 1):
-        row = line.split()
-        if row and row[0] != "-DOCSTART-":
-            rows.append(row)
-            continue
-        if rows:
-            tags = [r[tag] for r in rows if len(r) > 1]
-            sentences.append(Sentence([r[0] for r in rows], tags, number - len(rows), document))
-        rows = []
-        document += bool(row and sentences)
-    return sentences
+def _judged_like(gold: Corpus, guess: Corpus) -> Corpus:
+    """Guesses that never open a span, or never say `O`, show no scheme of their own."""
+    unprefixed = (BARE, TOKEN)
+    adopts = guess.scheme in (unprefixed if gold.scheme in unprefixed else (IO,))
+    return replace(guess, scheme=gold.scheme) if adopts else guess
 
 
-def _scheme(sentences: list[Sentence]) -> Scheme:
-    tags = {tag for sentence in sentences for tag in sentence.tags}
-    prefixes = {tag[:2] for tag in tags} & PREFIXES
-    if not prefixes:
-        return BARE if "O" in tags else TOKEN
-    pairs = [pair for sentence in sentences for pair in pairwise(("O", *sentence.tags, "O"))]
-    schemes = (BIO, IO, IOB1, BIOES, BILOU)
-    return max(schemes, key=lambda s: sum(s.allows(*pair) for pair in pairs[:5000]))
+def _labelled(corpus: Corpus) -> Corpus:
+    if corpus.origin.tag_error:
+        raise DataError(corpus.origin.tag_error)
+    for number, sentence in enumerate(corpus, 1):
+        if sentence.tokens and not sentence.tags:
+            place = (sentence.line, "line") if sentence.line else (number, "sentence")
+            problem = "no tags; labelled data is needed, with a tag beside each token"
+            raise error_at(corpus.source, place[0], problem, place[1])
+    return corpus
+
+
+def _load(
+    source: Source, wanted: Literal["gold", "guess", "both"], options: ReadOptions
+) -> list[Corpus]:
+    if isinstance(source, Corpus):
+        return [source]
+    tag_names = options.get("tag_names")
+    if isinstance(source, str | os.PathLike):
+        columns = options.get("token_column"), options.get("tag_column")
+        request = Request(source_name(source), wanted, *columns, tag_names)
+        with closing(read_lines(source, options.get("encoding"))) as lines:
+            head = list(islice(lines, SAMPLE_LINES))
+            if is_json(head):
+                corpora = read_records(chain(head, lines), request)
+            else:
+                corpora = read_table(head, lines, request)
+    elif isinstance(source, Iterable):
+        corpora = [Corpus([_in_memory(*each) for each in enumerate(source, 1)], TOKEN)]
+    else:
+        raise DataError(f"cannot read {source!r}; pass a path, or (tokens, tags) pairs")
+    first = corpora[0]
+    if not first.sentences:
+        raise DataError(f"{first.source}: no sentences; check that this is the right data")
+    if losses := first.origin.losses:
+        example = f"the first on line {losses[0].line}: {losses[0].detail}"
+        logger.warning(f"{first.source}: left out {len(losses):,} span(s) or record(s), {example}")
+    return [_settled(corpus, tag_names) for corpus in corpora]
+
+
+def _settled(corpus: Corpus, tag_names: Sequence[str] | None) -> Corpus:
+    """Tags that make no sense are put aside with the reason, as the caller may not need them."""
+    try:
+        return settle_tags(corpus, tag_names)
+    except DataError as error:
+        untagged = corpus.with_tags([()] * len(corpus), TOKEN)
+        return replace(untagged, origin=replace(corpus.origin, tag_error=str(error)))
+
+
+def _in_memory(number: int, item: Any) -> Sentence:
+    def is_list(value: object) -> bool:
+        return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+    if isinstance(item, Sentence):
+        sentence = item
+    else:
+        parts: list[Any] = list(item) if is_list(item) else [None]
+        paired = len(parts) == 2 and all(map(is_list, parts))
+        tokens, tags = parts if paired else (parts, ())
+        sentence = Sentence(list(tokens), [*map(str, tags)] or ())
+    if not is_list(sentence.tokens) or not all(isinstance(t, str) for t in sentence.tokens):
+        problem = "expected a list of tokens, or a pair such as (['Ada', 'ran'], ['B-PER', 'O'])"
+    else:
+        problem = check_sentence(sentence.tokens, sentence.tags)
+    if problem:
+        raise error_at("the data", number, problem, "sentence")
+    return sentence

@@ -77,13 +77,19 @@ class Scheme:
     def decode(self, tags: Sequence[str]) -> list[Span]:
         """Read spans as conlleval does: a tag that cannot continue a span opens a new one."""
         spans: list[Span] = []
-        for position, (previous, tag) in enumerate(pairwise((OUTSIDE, *tags))):
-            label = self.split(tag)[1]
-            if label is None:
-                continue
-            start = spans.pop().start if position and self.continues(previous, tag) else position
-            spans.append(Span(start, position + 1, label))
+        previous = OUTSIDE
+        for position, tag in enumerate(tags):
+            if tag != OUTSIDE:
+                joins = previous != OUTSIDE and self.continues(previous, tag)
+                start = spans.pop().start if joins else position
+                spans.append(Span(start, position + 1, self.split(tag)[1] or ""))
+            previous = tag
         return spans
+
+    def illegal(self, tags: Sequence[str]) -> list[int]:
+        """The positions of tags that cannot follow the one before; `len(tags)` is the end."""
+        pairs = enumerate(pairwise((OUTSIDE, *tags, OUTSIDE)))
+        return [i for i, pair in pairs if pair != (OUTSIDE, OUTSIDE) and not self.allows(*pair)]
 
 
 class _Iob1(Scheme):
@@ -122,6 +128,9 @@ class _PerToken(Scheme):
 
     def continues(self, previous: str, tag: str) -> bool:
         return False
+
+    def decode(self, tags: Sequence[str]) -> list[Span]:
+        return [Span(position, position + 1, tag) for position, tag in enumerate(tags)]
 
 
 TOKEN = _PerToken("token")

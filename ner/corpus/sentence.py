@@ -1,7 +1,8 @@
 """Sentences and the corpus that holds them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ner.corpus.schemes import Scheme, Span
 
@@ -24,6 +25,30 @@ class Sentence:
     tags: Sequence[str] = ()
     line: int = 0  # where it starts in its file, from 1
     document: int = 0  # sentences of one document share this number
+    lines: Sequence[int] = field(default=(), compare=False, repr=False)  # each token's, if its own
+
+    def line_of(self, position: int) -> int:
+        """The line of its file that holds a token."""
+        return self.lines[position] if self.lines else self.line
+
+
+class Problem(NamedTuple):
+    """Something in a file that would spoil a run, though the file can be read."""
+
+    kind: str
+    line: int
+    detail: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a file was understood, and what of it the sentences do not hold."""
+
+    format: str = "memory"
+    layout: str = ""  # in words: where tokens and tags were found
+    unused: Sequence[str] = ()  # in words: other columns, comments and the like
+    losses: Sequence[Problem] = ()  # labels that could not be kept
+    tag_error: str = ""  # why it has no tags, where it seems meant to have some
 
 
 @dataclass(frozen=True)
@@ -33,6 +58,7 @@ class Corpus:
     sentences: Sequence[Sentence]
     scheme: Scheme
     source: str = "the data"  # how messages name it
+    origin: Origin = field(default=Origin(), compare=False)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -47,7 +73,7 @@ class Corpus:
     def with_tags(self, tags: Iterable[Sequence[str]], scheme: Scheme) -> "Corpus":
         """The same text under other tags, such as a tagger's guesses."""
         sentences = [
-            Sentence(sentence.tokens, new, sentence.line, sentence.document)
+            Sentence(sentence.tokens, new, sentence.line, sentence.document, sentence.lines)
             for sentence, new in zip(self, tags, strict=True)
         ]
         return replace(self, sentences=sentences, scheme=scheme)

@@ -6,8 +6,8 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from ner.errors import DataError, SettingsError
 
 MAX_LINE_CHARACTERS = 10_000_000
 MAX_SENTENCE_TOKENS = 200_000
+TOO_MANY_TOKENS = f"a sentence of more than {MAX_SENTENCE_TOKENS:,} tokens; split it"
 
 FilePath = str | os.PathLike[str]
 
@@ -29,15 +30,15 @@ _BYTE_ORDER_MARKS = {
 
 def source_name(path: FilePath) -> str:
     """How messages name a file."""
-    return "standard input" if path == "-" else os.fspath(path)
+    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
-def error_at(source: str, line: int, problem: str) -> DataError:
+def error_at(source: str, number: int, problem: str, unit: str = "line") -> DataError:
     """An error that points at one line of a file."""
-    return DataError(f"{source}, line {line}: {problem}")
+    return DataError(f"{source}, {unit} {number}: {problem}")
 
 
-def read_lines(path: FilePath, encoding: str | None = None) -> Iterator[str]:
+def read_lines(path: FilePath, encoding: str | None = None) -> Generator[str, None, None]:
     """The lines of a file, or of standard input for "-", lazily and without their endings.
 
     The file may be gzipped. Its byte-order mark names its encoding; failing that `encoding`
@@ -45,8 +46,7 @@ def read_lines(path: FilePath, encoding: str | None = None) -> Iterator[str]:
     """
     name, number = source_name(path), 0
     try:
-        with ExitStack() as stack:
-            file = _open(path, encoding, stack)
+        with _open(path, encoding) as file:
             lines = iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), "")
             for number, line in enumerate(lines, 1):
                 line = line.removesuffix("\n")
@@ -71,15 +71,20 @@ def read_lines(path: FilePath, encoding: str | None = None) -> Iterator[str]:
         raise DataError(f"{name}: {error.strerror or error}; check the path") from None
 
 
-def _open(path: FilePath, encoding: str | None, stack: ExitStack) -> io.TextIOWrapper:
-    stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
-    if stream.peek(2).startswith(_GZIP_MARK):
-        stream = stack.enter_context(gzip.open(stream))
-    start = stream.peek(3)
-    marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark))
-    try:
-        file = io.TextIOWrapper(stream, next(marked, encoding or "utf-8"))
-    except LookupError:
-        raise SettingsError(f"unknown --encoding {encoding!r}; try cp1252 or latin-1") from None
-    stack.callback(file.detach)  # or it would close standard input
-    return file
+@contextmanager
+def _open(path: FilePath, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    stream: Any
+    piped = os.fspath(path) == "-"
+    with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as stream:
+        if stream.peek(2).startswith(_GZIP_MARK):
+            stream = gzip.GzipFile(fileobj=stream)
+        start = stream.peek(3)
+        marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark))
+        try:
+            file = io.TextIOWrapper(stream, next(marked, encoding or "utf-8"))
+        except LookupError:
+            raise SettingsError(f"unknown --encoding {encoding!r}; try cp1252 or latin-1") from None
+        try:
+            yield file
+        finally:
+            file.detach()  # or it would close standard input

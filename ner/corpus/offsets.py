@@ -1,0 +1,113 @@
+"""From raw text with labelled character spans to tokens and tags."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, chain, pairwise
+
+from ner.corpus.schemes import BIO, Span
+from ner.corpus.sentence import Corpus, Problem, Sentence
+
+Offsets = tuple[int, int]
+
+
+@dataclass
+class Aligner:
+    """Turns texts into tagged sentences, and keeps count of what that did to their spans."""
+
+    losses: list[Problem] = field(default_factory=list)
+    repairs: Counter[str] = field(default_factory=Counter)
+
+    def sentences(
+        self, text: str, spans: Iterable[Span], line: int
+    ) -> Iterator[tuple[list[str], list[str]]]:
+        """Tokens and BIO tags. No token or sentence is left to straddle the edge of a span."""
+        from ner.preprocessing.tokenization import split_sentences  # slow to import
+
+        sentences = split_sentences(text)
+        whole = list(chain.from_iterable(sentences))
+        kept = self._keep(text, spans, whole, line)
+        tokens = _cut(whole, chain.from_iterable(span[:2] for span in kept))
+        self.repairs["token(s) split at a span's edge"] += len(tokens) - len(whole)
+        tags = _tag(tokens, kept)
+        firsts = (bisect_left(tokens, sentence[0][:1]) for sentence in sentences)
+        cuts = [first for first in firsts if not tags[first].startswith("I-")]
+        for start, stop in pairwise([*cuts, len(tokens)]):
+            yield [text[a:b] for a, b in tokens[start:stop]], tags[start:stop]
+
+    def _keep(
+        self, text: str, spans: Iterable[Span], tokens: Sequence[Offsets], line: int
+    ) -> list[Span]:
+        """The spans that tags can hold, trimmed and in order; of two that overlap, the longer."""
+        trimmed = set()
+        for start, end, label in spans:
+            first = bisect_right(tokens, start, key=lambda token: token[1])
+            last = bisect_left(tokens, (end,)) - 1
+            if not (0 <= start < end <= len(text) and first <= last):
+                detail = f"{label} at {start}-{end} covers no word, or runs outside the text"
+                self.losses.append(Problem("misplaced span", line, detail))
+                continue
+            span = Span(max(start, tokens[first][0]), min(end, tokens[last][1]), label)
+            self.repairs["span(s) trimmed of edge spaces"] += span[:2] != (start, end)
+            trimmed.add(span)
+        kept, taken = [], bytearray(len(text))
+        for start, end, label in sorted(trimmed, key=lambda span: (span.start - span.end, span)):
+            if taken[start] or taken[end - 1]:  # a span as long or longer must cover one end
+                detail = f"{label} {text[start:end][:40]!r} at {start}-{end} overlaps another span"
+                self.losses.append(Problem("overlapping span", line, detail))
+            else:
+                taken[start:end] = b"\1" * (end - start)
+                kept.append(Span(start, end, label))
+        return sorted(kept)
+
+
+def cut_alike(gold: Corpus, guess: Corpus) -> tuple[Corpus, Corpus]:
+    """Give two labellings of one raw text the same tokens and sentences.
+
+    Each was cut to fit its own spans. Texts that differ are left as they are.
+    """
+    text, other = ("".join(chain.from_iterable(s.tokens for s in c)) for c in (gold, guess))
+    if text != other:
+        return gold, guess
+    (gold_edges, gold_ends, gold_spans), (edges, ends, spans) = _lay_out(gold), _lay_out(guess)
+    tokens = list(pairwise(sorted({*gold_edges, *edges})))
+    stops = [(bisect_left(tokens, (end,)), gold_ends[end]) for end in gold_ends if end in ends]
+
+    def recut(corpus: Corpus, tags: list[str]) -> Corpus:
+        sentences, start = [], 0
+        for stop, last in stops:
+            words = [text[a:b] for a, b in tokens[start:stop]]
+            sentences.append(Sentence(words, tags[start:stop], last.line, last.document))
+            start = stop
+        return Corpus(sentences, BIO, corpus.source, corpus.origin)
+
+    return recut(gold, _tag(tokens, gold_spans)), recut(guess, _tag(tokens, spans))
+
+
+def _lay_out(corpus: Corpus) -> tuple[list[int], dict[int, Sentence], list[Span]]:
+    """With the tokens end to end: their edges, the sentence at each end, and the spans."""
+    edges, ends, spans = [0], {}, []
+    for sentence, found in zip(corpus, corpus.spans(), strict=True):
+        own = list(accumulate(map(len, sentence.tokens), initial=edges[-1]))
+        spans += [Span(own[start], own[end], label) for start, end, label in found]
+        edges += own
+        ends[own[-1]] = sentence
+    return edges, ends, spans
+
+
+def _cut(tokens: Iterable[Offsets], places: Iterable[int]) -> list[Offsets]:
+    """Split the tokens at these places, which are in order."""
+    edges = list(dict.fromkeys(places))
+    pieces: list[Offsets] = []
+    for start, end in tokens:
+        pieces += pairwise(
+            (start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end)
+        )
+    return pieces
+
+
+def _tag(tokens: Sequence[Offsets], spans: Iterable[Span]) -> list[str]:
+    """BIO tags for character spans that start and end with tokens."""
+    found = (Span(bisect_left(tokens, (a,)), bisect_left(tokens, (b,)), t) for a, b, t in spans)
+    return BIO.encode((span for span in found if span.start < span.end), len(tokens))

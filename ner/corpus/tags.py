@@ -1,0 +1,99 @@
+"""From tags as people write them to one spelling, and to the scheme that they follow."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, pairwise
+
+from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, IO, IOB1, OUTSIDE, TOKEN, Scheme
+from ner.corpus.sentence import Corpus, Sentence
+from ner.corpus.text import error_at
+
+PLACEHOLDERS = ("", "_", "-")  # what files put in a cell that has no value
+
+_PREFIXED = re.compile(r"(?P<place>[BIESLUM])[-_](?P<label>.+)", re.IGNORECASE | re.ASCII)
+_SUFFIXED = re.compile(r"(?P<label>.+)[-_](?P<place>[BIES])")
+_LIKE_OUTSIDE = (OUTSIDE, "o", "0")
+
+
+def is_span_tag(cell: str) -> bool:
+    """Whether a cell looks like `O` or `B-PER`."""
+    return cell == OUTSIDE or bool(_PREFIXED.fullmatch(cell))
+
+
+def is_integer(cell: str) -> bool:
+    """Whether a cell is a whole number of a size that an id or an index has."""
+    return len(cell) < 20 and cell.removeprefix("-").isdecimal()
+
+
+def settle_tags(corpus: Corpus, names: Sequence[str] | None) -> Corpus:
+    """Respell a corpus's tags our way and find their scheme; `names` explain integer tags."""
+    counts = Counter(chain.from_iterable(sentence.tags for sentence in corpus))
+    if not counts:
+        return corpus
+    if "" in counts:
+        raise _bad(corpus, "", "has no tag; give it one (O if it is outside every entity)")
+    named = {tag: tag for tag in counts}
+    if all(map(is_integer, counts)):
+        named = {str(number): name for number, name in enumerate(names or ())}
+        for tag in counts:
+            if tag not in named:
+                remedy = "name every number from 0 up, as in --tag-names O,B-PER,I-PER"
+                raise _bad(corpus, tag, f"has the tag {tag}; {remedy}")
+        counts = Counter({named[tag]: count for tag, count in counts.items()})
+    spelling, prefixed = _spell(counts)
+    for tag, name in named.items():
+        if name in counts and name not in spelling:
+            remedy = "write it as O or with a prefix like the others"
+            header = "if this line is a header, pass its names as --token-column and --tag-column"
+            raise _bad(corpus, tag, f"has the tag {name[:40]!r}; {remedy} ({header})")
+    respelled = {tag: spelling[name] for tag, name in named.items() if name in counts}
+    if any(old != new for old, new in respelled.items()):
+        corpus = corpus.with_tags(([respelled[t] for t in s.tags] for s in corpus), corpus.scheme)
+    if prefixed:
+        return replace(corpus, scheme=_prefixed_scheme(corpus.sentences, set(spelling.values())))
+    return replace(corpus, scheme=BARE if OUTSIDE in spelling.values() else TOKEN)
+
+
+def _spell(counts: Counter[str]) -> tuple[dict[str, str], bool]:
+    """Our spelling of every tag that fits in with the others, and whether they have prefixes."""
+    outside = {tag: OUTSIDE for tag in counts if tag in _LIKE_OUTSIDE + PLACEHOLDERS}
+    labels = counts.keys() - outside.keys()
+    if "B" in labels and labels <= set("BIES"):  # spans with no types
+        return outside | {place: f"{place}-ENTITY" for place in labels}, True
+    for pattern in (_PREFIXED, _SUFFIXED):
+        matches = filter(None, map(pattern.fullmatch, labels))
+        # M, for middle, is what BMES calls I.
+        marked = {m[0]: f"{m['place'].upper().replace('M', 'I')}-{m['label']}" for m in matches}
+        if 2 * sum(counts[tag] for tag in marked) >= sum(counts[tag] for tag in labels):
+            return outside | marked, True
+    spelling = {tag: tag for tag in counts}
+    if OUTSIDE in counts or counts.most_common(1)[0][0] in _LIKE_OUTSIDE:
+        spelling |= outside
+    return spelling, False
+
+
+def _prefixed_scheme(sentences: Sequence[Sentence], tags: set[str]) -> Scheme:
+    places = {tag[0] for tag in tags} - {OUTSIDE}
+    if places & {"U", "L"}:
+        return BILOU
+    if places & {"S", "E"}:
+        return BIOES
+    if places == {"I"}:
+        return IO
+    # The same prefixes serve both. IOB1 opens spans with I-, and has B- only between two of a type.
+    pairs = Counter(chain.from_iterable(pairwise((OUTSIDE, *s.tags)) for s in sentences))
+    bio, iob1 = (sum(n for p, n in pairs.items() if not s.allows(*p)) for s in (BIO, IOB1))
+    begins = sum(n for (_, tag), n in pairs.items() if tag.startswith("B-"))
+    return IOB1 if iob1 < bio and 2 * iob1 <= begins else BIO
+
+
+def _bad(corpus: Corpus, tag: str, problem: str) -> Exception:
+    """An error about the first token with this tag."""
+    number, sentence = next((n, s) for n, s in enumerate(corpus, 1) if tag in s.tags)
+    position = sentence.tags.index(tag)
+    problem = f"{sentence.tokens[position][:40]!r} {problem}"
+    if sentence.line:
+        return error_at(corpus.source, sentence.line_of(position), problem)
+    return error_at(corpus.source, number, problem, "sentence")
