@@ -1,1 +1,55 @@
-"""Sequence taggers in TensorFlow 1.x graph style."""
+"""Sequence taggers in TensorFlow 1.x graph style.
+
+    tagger = ner.train("train.conll", "dev.conll", preset="bilstm-crf")  # or ner.load(run_folder)
+    tagger.tag("Ada Lovelace lived in London.")
+
+Each name is imported on first use, and only `train` and `load` bring in TensorFlow.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ner.errors import DataError, ModelError, NerError, SettingsError, TrainingError
+
+if TYPE_CHECKING:
+    from ner.api import load, score, train
+    from ner.corpus.reading import read
+    from ner.corpus.sentence import Corpus, Sentence
+    from ner.evaluation.scores import Scores
+    from ner.tagger import Entity, Tagger
+
+__all__ = [
+    "Corpus",
+    "DataError",
+    "Entity",
+    "ModelError",
+    "NerError",
+    "Scores",
+    "Sentence",
+    "SettingsError",
+    "Tagger",
+    "TrainingError",
+    "load",
+    "read",
+    "score",
+    "train",
+]
+
+_MODULES = {
+    "ner.api": ("load", "score", "train"),
+    "ner.corpus.reading": ("read",),
+    "ner.corpus.sentence": ("Corpus", "Sentence"),
+    "ner.evaluation.scores": ("Scores",),
+    "ner.tagger": ("Entity", "Tagger"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(module), name)
+    raise AttributeError(f"module 'ner' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -2,12 +2,12 @@
 
 import argparse
 import importlib
-import logging
 import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from ner import logs
 from ner.errors import NerError
 
 VERBS = {
@@ -46,11 +46,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one verb and return the exit status."""
     args = _parse(sys.argv[1:] if argv is None else argv)
-    logger, screen = logging.getLogger("ner"), logging.StreamHandler()
-    logger.setLevel(logging.INFO)
-    logger.addHandler(screen)
     try:
-        status: int = args.run(args) or 0
+        with logs.sent_to(logs.screen()):
+            status: int = args.run(args) or 0
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # the reader has seen enough, as `head` does
@@ -63,6 +61,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"error: {place}{error.strerror or error}", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
-    finally:
-        logger.removeHandler(screen)
     return 1

@@ -67,8 +67,8 @@ def load_vectors(
     found = set(map(normalize, entries))
     covered = sum(form in found for form in forms.values())
     share = covered / len(forms) if forms else 1.0
-    coverage = f"{source}: vectors for {covered:,} of {len(forms):,} distinct words ({share:.1%})"
+    coverage = f"vectors for {covered:,} of {len(forms):,} distinct words ({share:.1%})"
     if share < MIN_COVERAGE:
-        raise DataError(f"{coverage}; choose vectors for the language of the corpus")
-    logger.info(f"{coverage}, {table.shape[1]} dimensions")
+        raise DataError(f"{source}: {coverage}; choose vectors for the language of the corpus")
+    logger.info(f"{Path(source).name}: {coverage}, {table.shape[1]} dimensions")
     return Vectors(entries, table)

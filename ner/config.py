@@ -1,0 +1,224 @@
+"""Every setting of a tagger, and the presets: named choices of features, encoder and decoder."""
+
+import difflib
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from ner.errors import SettingsError
+from ner.preprocessing.attributes import parse_template
+
+
+def _setting(default: Any, meaning: str, **limits: Any) -> Any:
+    """`limits` are `choices`, `least` and `below`. Each setting is also a flag of `train`."""
+    return field(default=default, metadata={"help": meaning, **limits})
+
+
+def _rate(default: float, meaning: str) -> Any:
+    return _setting(default, meaning, least=0, below=1)
+
+
+@dataclass(frozen=True)
+class Config:
+    """A tagger's settings. The defaults are those of the assignment's RNN."""
+
+    preset: str = "rnn"
+
+    # Features
+    embed_size: int = _setting(50, "size of word and case embeddings; 0 for none", least=0)
+    embed_scale: float = _setting(1.0, "deviation of an embedding's first values", least=0)
+    vocab_size: int = _setting(10_000, "how many frequent words get an embedding", least=0)
+    window_size: int = _setting(1, "neighbours on each side in a token's features", least=0)
+    tune_vectors: bool = _setting(True, "start embeddings from --vectors; else keep those frozen")
+    extra_vectors: int = _setting(120_000, "frozen vectors kept beyond training's words", least=0)
+    char_filters: int = _setting(0, "filters of the character CNN; 0 for none", least=0)
+    word_size: int = _setting(0, "size to mix characters and frozen vectors down to", least=0)
+    templates: tuple[str, ...] = _setting((), "hand-made features, such as 'suffix3[0]'")
+
+    # Encoder
+    encoder: str = _setting(
+        "recurrent",
+        "what puts a token in context",
+        choices=("none", "window", "recurrent", "cnn", "idcnn", "transformer"),
+    )
+    cell: str = _setting("rnn", "the recurrent cell", choices=("rnn", "gru", "lstm"))
+    bidirectional: bool = _setting(False, "run the recurrent cell in both directions")
+    hidden_size: int = _setting(300, "hidden units (for each direction)", least=1)
+    layers: int = _setting(1, "layers of the encoder; for idcnn, passes of its block", least=1)
+    heads: int = _setting(4, "attention heads", least=1)
+
+    # Decoder
+    decoder: str = _setting(
+        "softmax", "how tags are scored together", choices=("softmax", "memm", "crf", "hmm")
+    )
+    scheme: str = _setting("data", "tag scheme inside the model", choices=("data", "bio", "bioes"))
+
+    # Training
+    epochs: int = _setting(10, "passes over the training data, at most", least=1)
+    patience: int = _setting(0, "stop after so many epochs with no better dev F1; 0 never", least=0)
+    batch_size: int = _setting(32, "sentences or tokens in a batch", least=1)
+    batch_unit: str = _setting("sentences", "what that counts", choices=("sentences", "tokens"))
+    sort_batches: bool = _setting(True, "batch sentences of similar length; else draw at random")
+    unroll: str = _setting(
+        "dynamic",
+        "dynamic is the tuned path; static unrolls the graph over padded, random batches",
+        choices=("dynamic", "static"),
+    )
+    optimizer: str = _setting("adam", "the update rule", choices=("adam", "adagrad"))
+    learning_rate: float = _setting(0.001, "the step size", least=0)
+    warmup_steps: int = _setting(0, "updates over which the step size rises from 0", least=0)
+    half_life: float = _setting(0.0, "epochs in which the step size halves; 0 never", least=0)
+    max_grad_norm: float = _setting(0.0, "clip gradients to this norm; 0 never", least=0)
+    dropout: float = _rate(0.5, "dropout on the encoder's output")
+    input_dropout: float = _rate(0.0, "dropout on the features")
+    inner_dropout: float = _rate(0.0, "dropout between layers")
+    word_dropout: float = _rate(0.0, "share of words embedded as the unknown word")
+    seed: int = _setting(0, "seed of every random choice", least=0, below=2**31)
+    epoch_curves: bool = _setting(False, "also draw each epoch's loss as a TensorBoard run")
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            _check_value(setting.name, getattr(self, setting.name), setting)
+        for template in self.templates:
+            parse_template(template)
+        if not (self.templates or self.embed_size or self.char_filters or not self.tune_vectors):
+            raise SettingsError("the model has no features; raise --embed-size above 0")
+        if self.encoder == "transformer" and self.hidden_size % self.heads:
+            raise SettingsError("--hidden-size must be a multiple of --heads")
+        dense = self.embed_size or self.char_filters or self.encoder != "none"
+        if self.decoder == "hmm" and (dense or not self.templates):
+            raise SettingsError("an HMM takes no encoder and no embeddings; use --preset hmm")
+
+    @classmethod
+    def create(cls, preset: str | None = None, **settings: Any) -> "Config":
+        """A preset with some settings changed. With no preset, `cell="gru"` means that preset."""
+        preset = preset or ("gru" if settings.get("cell") == "gru" else "rnn")
+        _check_name("preset", preset, list(PRESETS))
+        for name in settings:
+            _check_name("setting", name, [setting.name for setting in fields(cls)])
+        chosen = {**PRESETS[preset], **_implied(settings, PRESETS[preset]), **settings}
+        if isinstance(chosen.get("templates"), list):
+            chosen["templates"] = tuple(chosen["templates"])
+        return cls(preset=preset, **chosen)
+
+    def require_same_model(self, trained: "Config") -> None:
+        """Refuse settings under which a trained model's weights would not fit."""
+        if trained.decoder == "hmm":
+            raise SettingsError("an HMM is counted, not fine-tuned; train one with -dt for each file")
+        for name in _ARCHITECTURE:
+            if getattr(self, name) != getattr(trained, name):
+                raise SettingsError(f"--init-from keeps the model's --{name.replace('_', '-')}")
+
+
+_ARCHITECTURE = (
+    *("embed_size", "window_size", "char_filters", "word_size", "templates", "encoder", "cell"),
+    *("bidirectional", "hidden_size", "layers", "heads", "decoder", "scheme"),
+)
+
+
+def _implied(settings: dict[str, Any], preset: dict[str, Any]) -> dict[str, Any]:
+    """What some settings need in order to have any effect on a preset that was made without."""
+    implied: dict[str, Any] = {}
+    if "cell" in settings or settings.get("bidirectional"):
+        implied["encoder"] = "recurrent"
+    encoder = settings.get("encoder", implied.get("encoder", "none"))
+    if encoder != "none" and preset.get("embed_size") == 0:
+        implied |= {"embed_size": 50, "embed_scale": 0.1}
+    if encoder == "window":
+        implied["window_size"] = 1
+    return implied
+
+
+def _check_name(kind: str, name: str, known: list[str]) -> None:
+    if name not in known:
+        close = difflib.get_close_matches(str(name), known, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
+        raise SettingsError(f"unknown {kind} {name!r}; {hint}")
+
+
+def _check_value(name: str, value: Any, setting: Any) -> None:
+    kind, limits = type(setting.default), setting.metadata
+    if type(value) is not kind and (kind, type(value)) != (float, int):
+        wanted = f"of type {kind.__name__}"
+    elif value not in limits.get("choices", [value]):
+        wanted = f"one of {', '.join(limits['choices'])}"
+    elif "least" in limits and not limits["least"] <= value < limits.get("below", math.inf):
+        wanted = f"at least {limits['least']} and below {limits.get('below', 'infinity')}"
+    else:
+        return
+    raise SettingsError(f"--{name.replace('_', '-')} must be {wanted}, not {value!r}")
+
+
+def _around(attribute: str, reach: int) -> list[str]:
+    return [f"{attribute}[{offset}]" for offset in range(-reach, reach + 1)]
+
+
+_HAND_MADE = {
+    "encoder": "none",
+    "embed_size": 0,
+    "window_size": 0,
+    "tune_vectors": False,
+    "scheme": "bioes",
+    "templates": (
+        "word[0]",
+        *_around("lower", 2),
+        *_around("shape", 2),
+        *(f"{affix}{size}[0]" for affix in ("prefix", "suffix") for size in (1, 2, 3, 4)),
+        *("suffix3[-1]", "suffix3[1]", "pattern[0]", "case[0]", "digit[0]", "period[0]"),
+        *("lower[-1]+lower[0]", "lower[0]+lower[1]", "lower[-1]+shape[0]", "shape[0]+lower[1]"),
+        *("shape[-1]+shape[0]", "shape[0]+shape[1]", "shape[-1]+shape[0]+shape[1]"),
+    ),
+    "optimizer": "adagrad",
+    "learning_rate": 0.1,
+    "dropout": 0.0,
+    "input_dropout": 0.3,
+    "epochs": 20,
+    "patience": 4,
+}
+
+_FROM_SCRATCH = {
+    "embed_size": 50,
+    "embed_scale": 0.1,
+    "vocab_size": 30_000,
+    "window_size": 0,
+    "tune_vectors": False,
+    "char_filters": 96,
+    "word_size": 200,
+    "hidden_size": 200,
+    "decoder": "crf",
+    "scheme": "bioes",
+    "learning_rate": 0.003,
+    "half_life": 5.0,
+    "max_grad_norm": 5.0,
+    "input_dropout": 0.3,
+    "dropout": 0.4,
+    "word_dropout": 0.1,
+    "epochs": 25,
+    "patience": 8,
+}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "window": {"encoder": "window", "hidden_size": 200, "batch_size": 2048, "batch_unit": "tokens"},
+    "rnn": {},
+    "gru": {"cell": "gru"},
+    "hmm": {
+        **_HAND_MADE,
+        "decoder": "hmm",
+        "templates": ("shape[0]", *(f"shape[0]+suffix{size}[0]" for size in (1, 2, 3)), "word[0]"),
+        "epochs": 1,
+    },
+    "memm": {**_HAND_MADE, "decoder": "memm"},
+    "crf": {**_HAND_MADE, "decoder": "crf"},
+    "bilstm-crf": {**_FROM_SCRATCH, "cell": "lstm", "bidirectional": True},
+    "idcnn": {**_FROM_SCRATCH, "encoder": "idcnn", "layers": 2, "inner_dropout": 0.2},
+    "transformer": {
+        **_FROM_SCRATCH,
+        "encoder": "transformer",
+        "layers": 2,
+        "hidden_size": 192,
+        "heads": 6,
+        "inner_dropout": 0.15,
+        "learning_rate": 0.002,
+        "warmup_steps": 200,
+    },
+}

@@ -1,0 +1,166 @@
+"""What a run reads: its corpora and vectors, and how it records them."""
+
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ner.corpus.reading import ReadOptions, Source, read
+from ner.corpus.schemes import TOKEN
+from ner.corpus.sentence import Corpus
+from ner.errors import DataError, SettingsError
+
+logger = logging.getLogger(__name__)
+
+HELD_OUT = 10  # with no dev data, one training sentence in so many serves as that
+
+
+def sample_file(name: str) -> Path:
+    """A file of the bundled sample: installed inside the package, or in a checkout's `data`."""
+    package = Path(__file__).parent
+    installed = package / "sample" / name
+    return installed if installed.exists() else package.parent / "data" / "sample" / name
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Where a run's data comes from. With no training data, that is the bundled sample."""
+
+    train: Sequence[Source] = ()
+    dev: Source | None = None
+    test: Source | None = None
+    vectors: Sequence[str | os.PathLike[str]] = ()
+    vocab: str | os.PathLike[str] | None = None
+    init_from: str | os.PathLike[str] | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    def __post_init__(self) -> None:
+        if self.vocab and not self.vectors:
+            raise SettingsError("--vocab only names the words of --vectors; give both")
+        if self.init_from and self.vectors:
+            raise SettingsError("--init-from keeps that model's own vectors; leave out --vectors")
+
+    def record(self, folder: Path) -> dict[str, Any]:
+        """As JSON with no absolute path: files are named from the run `folder`."""
+
+        def named(source: Any) -> str | None:
+            if not isinstance(source, str | os.PathLike):
+                return _IN_MEMORY
+            exists = Path(source).exists()  # a hub model's name is no path
+            return os.path.relpath(Path(source).resolve(), folder.resolve()) if exists else str(source)
+
+        return vars(self._map_sources(named)) | {"folder": os.path.relpath(folder.resolve())}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any], folder: Path) -> "Inputs":
+        """The inverse, which also finds the files if the folder has moved but they have not."""
+        record = dict(record)
+        places = (folder.resolve(), Path(record.pop("folder", ".")).resolve())
+
+        def found(name: str) -> str:
+            paths = (os.path.normpath(place / name) for place in places)
+            return next((os.path.relpath(path) for path in paths if Path(path).exists()), name)
+
+        return cls(**record)._map_sources(found)
+
+    def _map_sources(self, change: Callable[[Any], Any]) -> "Inputs":
+        lists = {name: list(map(change, getattr(self, name))) for name in ("train", "vectors")}
+        singles = {name: getattr(self, name) for name in ("dev", "test", "vocab", "init_from")}
+        changed: dict[str, Any] = {n: change(s) for n, s in singles.items() if s is not None}
+        return replace(self, **(lists | changed))
+
+
+_IN_MEMORY = "(in memory)"
+
+
+@dataclass(frozen=True)
+class Splits:
+    """A run's corpora."""
+
+    train: Corpus
+    dev: Corpus
+    test: Corpus | None
+
+    @classmethod
+    def read(cls, inputs: Inputs) -> "Splits":
+        """Read them all, so that a fault in any shows before training starts."""
+
+        def corpus(source: Source, name: str | None = None) -> Corpus:
+            if isinstance(source, str) and source == _IN_MEMORY:
+                raise DataError("that run's data was in memory; give the same sentences again")
+            found = read(source, **inputs.reading)
+            return replace(found, source=name or Path(found.source).name)
+
+        def sample(name: str) -> Corpus:
+            return replace(read(sample_file(name)), source=f"the model-labelled sample's {name}")
+
+        train = _joined([corpus(part) for part in inputs.train] or [sample("train.conll")])
+        if inputs.dev is not None:
+            dev = corpus(inputs.dev)
+        else:
+            train, dev = _held_out(train) if inputs.train else (train, sample("dev.conll"))
+        test = None if inputs.test is None else corpus(inputs.test)
+        for other in filter(None, (dev, test)):
+            _check_same_task(train, other)
+        if not any(train.scheme.decode(sentence.tags) for sentence in train):
+            raise DataError(f"{train.source} has no entities to learn; check --tag-column")
+        return cls(train, dev, test)
+
+    def named(self) -> dict[str, Corpus]:
+        return {name: corpus for name, corpus in vars(self).items() if corpus}
+
+    def checksums(self) -> dict[str, str]:
+        """SHA-256 of what was read from each split: its tokens, tags and documents."""
+        return {
+            name: hashlib.sha256(
+                json.dumps([(s.tokens, s.tags, s.document) for s in corpus]).encode()
+            ).hexdigest()
+            for name, corpus in self.named().items()
+        }
+
+    def describe(self, known_labels: Sequence[str]) -> None:
+        """Say which data is used, and which of its types the model cannot find."""
+        for name, corpus in self.named().items():
+            tokens = sum(len(sentence.tokens) for sentence in corpus)
+            size = f"{len(corpus):,} sentences, {tokens:,} tokens, scheme {corpus.scheme.name}"
+            logger.info(f"{name + ':':<7}{corpus.source} ({size})")
+            tags = {tag for sentence in corpus for tag in sentence.tags}
+            if unknown := {corpus.scheme.split(tag)[1] for tag in tags} - {None, *known_labels}:
+                types = ", ".join(sorted(map(str, unknown)))
+                logger.warning(f"warning: {name} has types that train lacks, all misses: {types}")
+
+
+def _check_same_task(train: Corpus, other: Corpus) -> None:
+    if (train.scheme is TOKEN) != (other.scheme is TOKEN):
+        spans, tokens = (other, train) if train.scheme is TOKEN else (train, other)
+        raise DataError(
+            f"{spans.source} marks entities, but {tokens.source} labels every token; "
+            "choose the same kind of label in both with --tag-column"
+        )
+
+
+def _joined(parts: list[Corpus]) -> Corpus:
+    """One corpus in the first part's scheme; no document runs on from one part to the next."""
+    first, *others = parts
+    sentences = list(first)
+    for part in others:
+        _check_same_task(first, part)
+        offset = sentences[-1].document + 1
+        sentences += [replace(s, document=s.document + offset) for s in part.in_scheme(first.scheme)]
+    return Corpus(sentences, first.scheme, " + ".join(part.source for part in parts))
+
+
+def _held_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
+    """Split off dev data in runs of sentences, since neighbours share their names."""
+    if len(corpus) < HELD_OUT:
+        raise DataError(f"{corpus.source} is too small to hold out dev data; give --data-dev")
+    run = max(1, len(corpus) // (HELD_OUT * 20))
+    parts: tuple[list, list] = [], []
+    for index, sentence in enumerate(corpus):
+        parts[index // run % HELD_OUT == HELD_OUT - 1].append(sentence)
+    dev = Corpus(parts[1], corpus.scheme, f"a tenth held out from {corpus.source}")
+    return replace(corpus, sentences=parts[0]), dev

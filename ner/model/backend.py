@@ -1,0 +1,64 @@
+"""TensorFlow's 1.x interface, imported quietly, and sessions that keep to themselves."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+
+@contextmanager
+def _silenced_stderr() -> Iterator[None]:
+    """TensorFlow's C++ greets on file descriptor 2 before any log level applies."""
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Without this, the first session's thread count would bind all TensorFlow code in the process.
+os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "true")
+with _silenced_stderr():
+    import tensorflow.compat.v1 as tf
+
+__all__ = ["Tensor", "new_graph", "new_session", "tf"]
+
+Tensor: TypeAlias = Any  # TensorFlow ships no types for `compat.v1`
+
+
+@contextmanager
+def new_graph() -> Iterator[tf.Graph]:
+    """A graph of its own to build in, which is final afterwards."""
+
+    def not_a_deprecation(record: logging.LogRecord) -> bool:  # 1.x style is the point here
+        return "deprecated" not in record.getMessage()
+
+    tf.get_logger().addFilter(not_a_deprecation)
+    try:
+        with tf.Graph().as_default() as graph:
+            yield graph
+    finally:
+        tf.get_logger().removeFilter(not_a_deprecation)
+    graph.finalize()
+
+
+def new_session(graph: tf.Graph) -> tf.Session:
+    """A session that runs two operations at once, each on half of the cores.
+
+    A tagger's operations are small, so running independent ones side by side (two directions,
+    two gradients, two batches) gains more than splitting each across all cores.
+    """
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    config = tf.ConfigProto(
+        inter_op_parallelism_threads=int(os.environ.get("INTER", min(2, cores or 1))),
+        intra_op_parallelism_threads=int(os.environ.get("INTRA", max(1, (cores or 1) // 2))),
+        use_per_session_threads=True,
+        allow_soft_placement=True,
+    )
+    config.gpu_options.allow_growth = True
+    return tf.Session(graph=graph, config=config)

@@ -1,0 +1,39 @@
+"""Features: from the ids that a batch holds to vectors. U counts a batch's distinct words."""
+
+from ner.model.backend import Tensor, tf
+from ner.model.layers import Dropout, weights, zeros
+
+CHARACTER_SIZE = 24
+CHARACTER_WINDOW = 3
+
+
+def look_up(table: Tensor, ids: Tensor) -> Tensor:
+    """Each token's rows of `table` side by side: [B, T, F] ids → [B, T, F·D]."""
+    B, T = tf.shape(ids)[0], tf.shape(ids)[1]
+    return tf.reshape(tf.gather(table, ids), [B, T, ids.shape[-1] * table.shape[-1]])
+
+
+def character_cnn(characters: Tensor, alphabet_size: int, filters: int) -> Tensor:
+    """The strongest match of each filter anywhere in a word: [U, L] ids → [U, filters]."""
+    with tf.variable_scope("characters"):
+        initializer = tf.random_normal_initializer(stddev=0.3)
+        table = weights("table", [alphabet_size, CHARACTER_SIZE], initializer, ("characters", None))
+        kernel = weights("filters", [1, CHARACTER_WINDOW, CHARACTER_SIZE, filters])
+        matches = tf.nn.conv2d(tf.gather(table, characters[:, None]), kernel, 1, "VALID")
+        strongest = tf.nn.max_pool2d(matches, [1, matches.shape[2]], 1, "VALID")
+        return tf.reshape(strongest, [-1, filters])
+
+
+def sparse_scores(features: Tensor, table_shape: list[int], dropout: Dropout, rate: float) -> Tensor:
+    """The summed tag weights of each token's hand-made features: [B, T, F] ids → [B, T, K]."""
+    table = zeros("feature_weights", table_shape, ("features", "tags"))
+    B, T, F = tf.unstack(tf.shape(features))
+    features = tf.reshape(features, [-1])
+    present = features > 0  # 0 stands for padding, and for a feature that training never saw
+    if dropout.active(rate):
+        present &= dropout.keep(tf.shape(features), rate)
+    places = tf.cast(tf.where(present)[:, 0], tf.int32)
+    distinct, rows = tf.unique(tf.gather(features, places))  # one gradient row for each
+    sums = tf.sparse.segment_sum(tf.gather(table, distinct), rows, places // F, num_segments=B * T)
+    scores = tf.reshape(sums, [B, T, table_shape[1]])
+    return scores / (1 - rate) if dropout.active(rate) else scores

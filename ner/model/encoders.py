@@ -1,0 +1,113 @@
+"""Encoders put each token in context: features [B, T, D] → [B, T, H].
+
+Whatever stands at padded steps, an encoder's output at the real ones must not depend on it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from ner.config import Config
+from ner.model.attention import self_attention
+from ner.model.backend import Tensor, tf
+from ner.model.cells import CELLS
+from ner.model.layers import Dropout, dense, rms_norm
+from ner.model.recurrence import dynamic_rnn, static_rnn
+
+DILATIONS = (1, 2, 4)
+ATTENTION_SPAN = 256  # longer sentences attend in blocks, to keep time and memory linear
+
+
+@dataclass(frozen=True)
+class Context:
+    """What an encoder may need beside its input."""
+
+    config: Config
+    mask: Tensor  # [B, T], true at real tokens
+    lengths: Tensor  # [B]
+    dropout: Dropout
+    static_steps: int | None = None  # T, if the graph is to be unrolled
+
+    def inner_dropout(self, x: Tensor) -> Tensor:
+        return self.dropout(x, self.config.inner_dropout)
+
+
+def window(x: Tensor, context: Context) -> Tensor:
+    """A feed-forward network; its only context is the window in its features."""
+    for layer in range(context.config.layers):
+        x = context.inner_dropout(x) if layer else x
+        x = tf.nn.relu(dense(x, context.config.hidden_size, f"layer_{layer}"))
+    return x
+
+
+def recurrent(x: Tensor, context: Context) -> Tensor:
+    """Layers of RNN, GRU or LSTM cells, in one direction or both."""
+    config, steps = context.config, context.static_steps
+    tuned = partial(dynamic_rnn, training=context.dropout.training)
+    run = partial(static_rnn, steps=steps) if steps else tuned
+    directions = ("forward", "backward") if config.bidirectional else ("forward",)
+    for layer in range(config.layers):
+        x = context.inner_dropout(x) if layer else x
+        cell = CELLS[config.cell](x.shape[-1], config.hidden_size)
+        outputs = []
+        for direction in directions:
+            with tf.variable_scope(f"layer_{layer}/{direction}"):
+                outputs.append(run(cell, x, context.lengths, direction == "backward"))
+        x = tf.concat(outputs, axis=-1)
+    return x
+
+
+def _convolve(x: Tensor, context: Context, dilation: int, scope: str) -> Tensor:
+    """A residual convolution over each token and the two that are `dilation` steps away."""
+    with tf.variable_scope(scope, reuse=tf.AUTO_REUSE):
+        real = context.inner_dropout(x) * tf.cast(context.mask, tf.float32)[:, :, None]
+        padded = tf.pad(real, [[0, 0], [dilation, dilation], [0, 0]])
+        taps = tf.concat([padded[:, : -2 * dilation], real, padded[:, 2 * dilation :]], axis=-1)
+        return x + tf.nn.relu(dense(taps, x.shape[-1], "filters"))
+
+
+def _to_hidden_size(x: Tensor, config: Config) -> Tensor:
+    """Residual layers keep their width, so the features must have it first."""
+    return x if x.shape[-1] == config.hidden_size else dense(x, config.hidden_size, "input")
+
+
+def cnn(x: Tensor, context: Context) -> Tensor:
+    """Stacked convolutions; each layer sees one more token on either side."""
+    x = _to_hidden_size(x, context.config)
+    for layer in range(context.config.layers):
+        x = _convolve(x, context, 1, f"layer_{layer}")
+    return x
+
+
+def idcnn(x: Tensor, context: Context) -> Tensor:
+    """One block of ever more dilated convolutions, applied `layers` times with the same weights."""
+    x = _to_hidden_size(x, context.config)
+    for dilation in DILATIONS * context.config.layers:
+        x = _convolve(x, context, dilation, f"dilation_{dilation}")
+    return x
+
+
+def transformer(x: Tensor, context: Context) -> Tensor:
+    """Layers of self-attention and a feed-forward network, each normalised on its way in."""
+    config, H = context.config, context.config.hidden_size
+    B, T = tf.shape(x)[0], tf.shape(x)[1]
+    span = tf.minimum(T, ATTENTION_SPAN)
+    to_whole_blocks = [[0, 0], [0, -T % span]]
+    mask = tf.reshape(tf.pad(context.mask, to_whole_blocks), [-1, span])
+    x = tf.reshape(tf.pad(_to_hidden_size(x, config), [*to_whole_blocks, [0, 0]]), [-1, span, H])
+    for layer in range(config.layers):
+        with tf.variable_scope(f"layer_{layer}"):
+            x += context.inner_dropout(self_attention(rms_norm(x, "norm_1"), mask, config.heads))
+            hidden = tf.nn.relu(dense(rms_norm(x, "norm_2"), 2 * H, "expand"))
+            x += context.inner_dropout(dense(hidden, H, "contract"))
+    return tf.reshape(rms_norm(x, "norm"), [B, -1, H])[:, :T]
+
+
+ENCODERS: dict[str, Callable[[Tensor, Context], Tensor]] = {
+    "none": lambda x, _: x,
+    "window": window,
+    "recurrent": recurrent,
+    "cnn": cnn,
+    "idcnn": idcnn,
+    "transformer": transformer,
+}

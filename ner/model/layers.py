@@ -1,0 +1,78 @@
+"""Small layers that the rest of the model is made of.
+
+Axes, here and in the whole package: B sentences, T steps, D features, H hidden units, K tags.
+"""
+
+import itertools
+
+from ner.model.backend import Tensor, tf
+
+GROWING_AXES = "growing_axes"
+
+
+def weights(
+    name: str, shape: list[int], initializer: object = None, axes: tuple[str | None, ...] = ()
+) -> Tensor:
+    """A variable, by default Xavier-initialised.
+
+    `axes` names those that are indexed by word, character, feature or tag, so that fine-tuning
+    can carry each row over to a larger table.
+    """
+    variable = tf.get_variable(name, shape, initializer=initializer)
+    if any(axes):
+        tf.add_to_collection(GROWING_AXES, (variable.op.name, axes))
+    return variable
+
+
+def zeros(name: str, shape: list[int], axes: tuple[str | None, ...] = ()) -> Tensor:
+    """A variable that starts at zero."""
+    return weights(name, shape, tf.zeros_initializer(), axes)
+
+
+def dense(inputs: Tensor, size: int, scope: str, axis: str | None = None) -> Tensor:
+    """`x W + b` on the last axis, as one matrix product."""
+    with tf.variable_scope(scope):
+        width = inputs.shape[-1]
+        W = weights("W", [width, size], axes=(None, axis))
+        b = zeros("b", [size], axes=(axis,))
+        outputs = tf.nn.bias_add(tf.reshape(inputs, [-1, width]) @ W, b)
+        return tf.reshape(outputs, [*tf.unstack(tf.shape(inputs))[:-1], size])
+
+
+def rms_norm(inputs: Tensor, scope: str) -> Tensor:
+    """Scale each vector to a root mean square of one, then by a learned gain."""
+    with tf.variable_scope(scope):
+        gain = weights("gain", [inputs.shape[-1]], tf.ones_initializer())
+        return inputs * tf.rsqrt(tf.reduce_mean(tf.square(inputs), -1, keepdims=True) + 1e-6) * gain
+
+
+class Dropout:
+    """Dropout whose draws depend on `seed` alone, so that a resumed run repeats them.
+
+    Without a seed, as when tagging, it does nothing.
+    """
+
+    def __init__(self, seed: Tensor = None) -> None:
+        self.training = seed is not None
+        self._seed = seed
+        self._uses = itertools.count()
+
+    def active(self, rate: float) -> bool:
+        """Whether anything is dropped at this rate."""
+        return self.training and rate > 0
+
+    def keep(self, shape: Tensor, rate: float) -> Tensor:
+        """A boolean mask that is false with probability `rate`, to the nearest 1/256."""
+        size = tf.reduce_prod(shape)
+        seed = tf.stack([self._seed, next(self._uses)])
+        # Random bits are the cost here, so each 32-bit draw serves four units.
+        draws = tf.random.stateless_uniform([size // 4 + 1], seed, None, None, tf.int32)
+        random_bytes = tf.reshape(tf.bitcast(draws, tf.uint8), [-1])[:size]
+        return tf.reshape(random_bytes >= min(round(rate * 256), 255), shape)
+
+    def __call__(self, inputs: Tensor, rate: float) -> Tensor:
+        if not self.active(rate):
+            return inputs
+        with tf.name_scope("dropout"):
+            scale = tf.cast(self.keep(tf.shape(inputs), rate), tf.float32) * (1 / (1 - rate))
+            return inputs * scale

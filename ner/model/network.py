@@ -1,0 +1,193 @@
+"""The network that joins features, encoder and decoder, and the graph that trains it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ner.model import lattice
+from ner.model.backend import Tensor, tf
+from ner.model.decoders import DECODERS, Decoder
+from ner.model.embeddings import character_cnn, look_up, sparse_scores
+from ner.model.encoders import ENCODERS, Context
+from ner.model.layers import Dropout, dense, weights
+from ner.preprocessing.batching import Batch
+from ner.preprocessing.featurizer import Featurizer
+from ner.preprocessing.vocabulary import SPELLING_LENGTH
+
+
+class Network:
+    """A tagger's graph, built in the default graph. All networks there share their variables."""
+
+    def __init__(
+        self, featurizer: Featurizer, dropout: Dropout, static_steps: int | None = None
+    ) -> None:
+        self.config, self.featurizer, self.dropout = featurizer.config, featurizer, dropout
+        self.placeholders = self.add_placeholders()
+        self.mask = self.placeholders["mask"]
+        self.lengths = tf.reduce_sum(tf.cast(self.mask, tf.int32), axis=1)
+        self.context = Context(self.config, self.mask, self.lengths, dropout, static_steps)
+        with tf.variable_scope("model", reuse=tf.AUTO_REUSE, auxiliary_name_scope=False):
+            self.logits = self.add_prediction_op()
+            with tf.variable_scope("decoder"):
+                decoder = DECODERS[self.config.decoder]
+                self.decoder = decoder(self.logits, self.lengths, featurizer.tagset)
+        self.losses = self.add_loss_op(self.decoder)
+
+    def add_placeholders(self) -> dict[str, Tensor]:
+        """One for each array that a batch can hold; U counts its distinct words."""
+        window = 2 * self.config.window_size + 1
+        vector_size = sum(source.table.shape[1] for source in self.featurizer.vectors)
+        arrays = {
+            "ids": (tf.int32, [None, None, 2 * window]),  # [B, T, (word, case) × window]
+            "features": (tf.int32, [None, None, len(self.config.templates)]),
+            "words": (tf.int32, [None, None, window]),  # rows of the next two
+            "characters": (tf.int32, [None, SPELLING_LENGTH]),  # [U, L]
+            "vectors": (tf.float32, [None, vector_size]),  # [U, D]
+            "mask": (tf.bool, [None, None]),
+            "labels": (tf.int32, [None, None]),
+        }
+        return {name: tf.placeholder(*kind, name) for name, kind in arrays.items()}
+
+    def create_feed_dict(self, batch: Batch) -> dict[Tensor, object]:
+        return {self.placeholders[name]: values for name, values in batch.items()}
+
+    def add_embedding(self) -> Tensor:
+        """The trained embeddings of each window's words and cases, [B, T, D]."""
+        config, vocabulary, ids = self.config, self.featurizer.vocabulary, self.placeholders["ids"]
+        shape = [len(vocabulary.rows), self.featurizer.embed_size]
+        table = weights("embeddings", shape, tf.zeros_initializer(), ("words", None))
+        if self.dropout.active(config.word_dropout):
+            is_case = np.arange(ids.shape[-1]) % 2 == 1
+            kept = self.dropout.keep(tf.shape(ids), config.word_dropout) | is_case
+            ids = tf.ensure_shape(tf.where_v2(kept, ids, vocabulary.unknown), ids.shape)
+        return look_up(table, ids)
+
+    def add_word_features(self) -> Tensor:
+        """Characters and frozen vectors, [B, T, D], worked out once for each distinct word."""
+        config, parts = self.config, []
+        if config.char_filters:
+            alphabet_size = len(self.featurizer.alphabet.rows)
+            characters = self.placeholders["characters"]
+            parts.append(character_cnn(characters, alphabet_size, config.char_filters))
+        if self.featurizer.vectors:
+            parts.append(self.placeholders["vectors"])
+        words = tf.concat(parts, axis=1)
+        if config.word_size:
+            words = dense(self.dropout(words, config.input_dropout), config.word_size, "mix")
+        return look_up(words, self.placeholders["words"])
+
+    def add_prediction_op(self) -> Tensor:
+        """Logits [B, T, K]. Dense features go through the encoder, and sparse ones around it."""
+        config, n_tags = self.config, len(self.featurizer.tagset.tags)
+        features, logits = [], []
+        with tf.variable_scope("features"):
+            if config.embed_size:
+                features.append(self.add_embedding())
+            if config.char_filters or self.featurizer.vectors:
+                features.append(self.add_word_features())
+            if config.templates:
+                shape, ids = [len(self.featurizer.features), n_tags], self.placeholders["features"]
+                logits.append(sparse_scores(ids, shape, self.dropout, config.input_dropout))
+        if features:
+            with tf.variable_scope("encoder"):
+                x = self.dropout(tf.concat(features, axis=-1), config.input_dropout)
+                h = self.dropout(ENCODERS[config.encoder](x, self.context), config.dropout)
+            logits.append(dense(h, n_tags, "output", axis="tags"))
+        return tf.add_n(logits)
+
+    def add_loss_op(self, decoder: Decoder) -> Tensor:
+        """Each sentence's loss, summed over its unmasked tokens, [B]."""
+        with tf.name_scope("loss"):
+            return decoder.loss(self.placeholders["labels"], self.mask)
+
+
+class TaggingNetwork(Network):
+    """The network without dropout and on the tuned path, with the operations that decode."""
+
+    def __init__(self, featurizer: Featurizer) -> None:
+        with tf.name_scope("tagging"):
+            super().__init__(featurizer, Dropout())
+            scores = self.decoder.lattice
+            self.pred = lattice.viterbi(scores)
+            continues = tf.constant(featurizer.tagset.continues())
+            self.span_shares = lattice.span_shares(scores, self.pred, continues)
+            self.n = tf.placeholder(tf.int32, [], "n")
+            self.n_best, path_scores = lattice.n_best(scores, self.n)
+            self.n_best_log_probs = path_scores - lattice.log_partition(scores)[:, None]
+
+    def predict_on_batch(self, session: tf.Session, batch: Batch) -> list[np.ndarray]:
+        """The best tag ids, [B, T]."""
+        return session.run([self.pred], self.create_feed_dict(batch))
+
+    def evaluate_on_batch(self, session: tf.Session, batch: Batch) -> list[np.ndarray]:
+        """Those, and each sentence's loss, [B, 1]."""
+        pred, losses = session.run([self.pred, self.losses], self.create_feed_dict(batch))
+        return [pred, losses[:, None]]
+
+    def spans_on_batch(self, session: tf.Session, batch: Batch) -> list[np.ndarray]:
+        """The best tag ids, and each token's share of its span's log probability, [B, T]."""
+        return session.run([self.pred, self.span_shares], self.create_feed_dict(batch))
+
+    def n_best_on_batch(self, session: tf.Session, batch: Batch, n: int) -> list[np.ndarray]:
+        """The `n` best paths [B, T, n] and their log probabilities [B, 1, n]."""
+        feed = self.create_feed_dict(batch) | {self.n: n}
+        paths, log_probs = session.run([self.n_best, self.n_best_log_probs], feed)
+        return [paths.swapaxes(1, 2), log_probs[:, None]]
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one update is told beside its batch."""
+
+    number: int  # from 0, over the whole run
+    learning_rate: float
+    tokens: float  # the summed loss is divided by this
+
+
+class TrainingNetwork(Network):
+    """The network with dropout, unrolled if asked, and the operation that updates it."""
+
+    def __init__(self, featurizer: Featurizer, static_steps: int | None = None) -> None:
+        with tf.name_scope("training"):
+            self.step_number = tf.placeholder(tf.int64, [], "step_number")
+            self.learning_rate = tf.placeholder(tf.float32, [], "learning_rate")
+            self.tokens = tf.placeholder(tf.float32, [], "tokens")
+            seed = self.step_number + (featurizer.config.seed << 32)
+            super().__init__(featurizer, Dropout(seed), static_steps)
+            self.loss = tf.reduce_sum(self.losses)
+            self.train_op, self.gradient_norm = self.add_training_op(self.loss / self.tokens)
+
+    def add_training_op(self, loss: Tensor) -> tuple[tf.Operation, Tensor]:
+        """The update, and the gradient's norm before clipping."""
+        variables = tf.trainable_variables()
+        gradients = tf.gradients(loss, variables)
+        if self.config.optimizer == "adam":
+            optimizer = tf.train.AdamOptimizer(self.learning_rate)
+            # Adam moves every row of a table anyway, and on a dense gradient it is one operation.
+            gradients = [_dense(g, v) for g, v in zip(gradients, variables, strict=True)]
+        else:
+            optimizer = tf.train.AdagradOptimizer(self.learning_rate, 1e-8)
+        self.gradients = gradients
+        norm = tf.linalg.global_norm(gradients)
+        if self.config.max_grad_norm:
+            gradients, _ = tf.clip_by_global_norm(gradients, self.config.max_grad_norm, norm)
+        return optimizer.apply_gradients(zip(gradients, variables, strict=True)), norm
+
+    def create_training_feed(self, batch: Batch, step: Step) -> dict[Tensor, object]:
+        return self.create_feed_dict(batch) | {
+            self.step_number: step.number,
+            self.learning_rate: step.learning_rate,
+            self.tokens: step.tokens,
+        }
+
+    def train_on_batch(self, session: tf.Session, batch: Batch, step: Step) -> tuple[float, float]:
+        """Update the weights once; returns the batch's summed loss and the gradient's norm."""
+        fetches = [self.train_op, self.loss, self.gradient_norm]
+        _, loss, norm = session.run(fetches, self.create_training_feed(batch, step))
+        return float(loss), float(norm)
+
+
+def _dense(gradient: Tensor, variable: Tensor) -> Tensor:
+    if not isinstance(gradient, tf.IndexedSlices):
+        return gradient
+    return tf.unsorted_segment_sum(gradient.values, gradient.indices, variable.shape[0])

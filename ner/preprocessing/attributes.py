@@ -1,0 +1,81 @@
+"""What can be said of a word on its own, and the templates that make features of that."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import partial
+
+from ner.errors import SettingsError
+
+NUMBER = "<NUM>"  # no normalised word has capitals, so none can collide with this
+CASES = ("aa", "AA", "Aa", "aA")
+MAX_PARTS = 3
+
+_TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"", "\u00ad\u200b\u2060\ufeff")
+
+
+def plain(word: str) -> str:
+    """Straight quotes, composed accents and nothing invisible: what looks alike is one word."""
+    return word if word.isascii() else unicodedata.normalize("NFC", word.translate(_TYPOGRAPHY))
+
+
+def normalize(word: str) -> str:
+    """Lower case, and one token for all numbers."""
+    return NUMBER if word.isdigit() else word.lower()
+
+
+def casing(word: str) -> str:
+    """One of `CASES`: all lower, all upper, first letter upper, or anything else."""
+    if word.islower():
+        return "aa"
+    if word.isupper():
+        return "AA"
+    return "Aa" if word[:1].isupper() else "aA"
+
+
+class _CharacterClasses(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        c = chr(code)
+        self[code] = "X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c
+        return self[code]
+
+
+_CLASSES = _CharacterClasses()
+_REPEATS = re.compile(r"(.)(?=\1)", re.DOTALL)
+
+
+def pattern(word: str) -> str:
+    """`McCoy-42` → `XxXxx-00`"""
+    return word.translate(_CLASSES)
+
+
+def shape(word: str) -> str:
+    """`McCoy-42` → `XxXx-0`"""
+    return _REPEATS.sub("", pattern(word))
+
+
+ATTRIBUTES: dict[str, Callable[[str], str]] = {
+    "word": str,
+    "lower": normalize,
+    "case": casing,
+    "pattern": pattern,
+    "shape": shape,
+    "digit": lambda word: "yes" if "0" in pattern(word) else "no",
+    "period": lambda word: "yes" if "." in word else "no",
+    **{f"prefix{n}": partial(lambda n, word: word[:n].lower(), n) for n in range(1, 7)},
+    **{f"suffix{n}": partial(lambda n, word: word[-n:].lower(), n) for n in range(1, 7)},
+}
+
+
+def parse_template(template: str) -> list[tuple[str, int]]:
+    """`lower[-1]+shape[0]` → the attributes and offsets whose values together make a feature."""
+    parts = []
+    for part in str(template).split("+"):
+        match = re.fullmatch(r"\s*(\w+)\[(-?\d{1,2})\]\s*", part)
+        if not match or match[1] not in ATTRIBUTES or len(parts) == MAX_PARTS:
+            raise SettingsError(
+                f"cannot read the template {template!r}; write up to {MAX_PARTS} parts, as in "
+                f"lower[-1]+shape[0], from: {', '.join(ATTRIBUTES)}"
+            )
+        parts.append((match[1], int(match[2])))
+    return parts

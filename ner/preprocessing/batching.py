@@ -1,0 +1,75 @@
+"""Minibatches, padding and masks: N tokens, S sentences, and a batch of B sentences by T steps."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+Batch = dict[str, np.ndarray]
+
+MAX_PADDED_TOKENS = 8192  # in a sorted batch, so that one huge sentence doesn't widen 31 others
+
+
+def pad_sequences(
+    values: np.ndarray, starts: np.ndarray, lengths: np.ndarray, max_length: int, fill: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sentences cut from `values` [N, ...] as [B, T, ...], and a mask [B, T] of the real tokens."""
+    steps = np.arange(max_length)
+    mask = steps < lengths[:, None]
+    padded = np.full((*mask.shape, *values.shape[1:]), fill, values.dtype)
+    padded[mask] = values[(starts[:, None] + steps)[mask]]
+    return padded, mask
+
+
+def minibatches(
+    lengths: np.ndarray,
+    batch_size: int,
+    *,
+    unit: str = "sentences",
+    sort: bool = True,
+    random: np.random.Generator | None = None,
+) -> list[np.ndarray]:
+    """Every sentence's index in exactly one batch of `batch_size` sentences, or tokens.
+
+    With `sort`, a batch holds sentences of similar length, which leaves little to pad.
+    """
+    order = random.permutation(len(lengths)) if random else np.arange(len(lengths))
+    if sort:
+        order = order[np.argsort(lengths[order], kind="stable")]
+    most_sentences = batch_size
+    most_tokens = batch_size if unit == "tokens" else max(MAX_PADDED_TOKENS, 64 * batch_size)
+    batches, start = [], 0
+    while start < len(order):
+        candidates = lengths[order[start : start + most_sentences]]
+        # Sorted, a batch is as wide as its last sentence; drawn at random, padding is not counted.
+        tokens = candidates * np.arange(1, len(candidates) + 1) if sort else np.cumsum(candidates)
+        size = max(1, int(np.searchsorted(tokens, most_tokens, side="right")))
+        batches.append(order[start : start + size])
+        start += size
+    return [batches[index] for index in random.permutation(len(batches))] if random else batches
+
+
+@dataclass
+class Examples:
+    """A corpus as arrays, its sentences end to end."""
+
+    lengths: np.ndarray  # [S]
+    per_token: dict[str, np.ndarray]  # each [N, ...]
+    per_word: dict[str, np.ndarray] = field(default_factory=dict)  # rows for per_token["words"]
+    padding_label: int = 0
+
+    def __post_init__(self) -> None:
+        self.starts = np.cumsum(self.lengths) - self.lengths
+
+    def batch(self, sentences: np.ndarray, max_length: int | None = None) -> Batch:
+        """These sentences, padded to `max_length` or else to the longest of them."""
+        starts, lengths = self.starts[sentences], self.lengths[sentences]
+        steps = max_length or max(1, int(lengths.max()))
+        batch = {}
+        for name, values in self.per_token.items():
+            fill = self.padding_label if name == "labels" else 0
+            batch[name], batch["mask"] = pad_sequences(values, starts, lengths, steps, fill)
+        if self.per_word:
+            distinct, rows = np.unique(batch["words"], return_inverse=True)
+            batch["words"] = rows.astype(np.int32)
+            batch |= {name: table[distinct] for name, table in self.per_word.items()}
+        return batch

@@ -1,0 +1,104 @@
+"""All that a tagger learns of its data before training, and how it turns sentences into arrays."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ner.config import Config
+from ner.corpus.schemes import Scheme
+from ner.corpus.sentence import Corpus
+from ner.errors import SettingsError
+from ner.preprocessing.batching import Examples
+from ner.preprocessing.pretrained import FrozenVectors, load_embeddings, load_frozen_vectors
+from ner.preprocessing.tagset import TagSet
+from ner.preprocessing.templates import FeatureIndex
+from ner.preprocessing.vocabulary import Alphabet, Vocabulary
+from ner.preprocessing.windows import Text, featurize_windows
+
+
+@dataclass(frozen=True)
+class Featurizer:
+    """The ids of words, characters, features and tags, and the frozen vectors."""
+
+    config: Config
+    vocabulary: Vocabulary
+    alphabet: Alphabet
+    features: FeatureIndex
+    tagset: TagSet
+    embed_size: int  # the setting, unless pretrained vectors start the embeddings
+    vectors: Sequence[FrozenVectors] = ()
+
+    @classmethod
+    def empty(cls, config: Config, scheme: Scheme) -> "Featurizer":
+        tagset = TagSet.empty(scheme, config.scheme)
+        features = FeatureIndex(config.templates)
+        return cls(config, Vocabulary(), Alphabet(), features, tagset, config.embed_size)
+
+    def extended(self, train: Corpus) -> "Featurizer":
+        """With the words, characters, features and types of `train` added."""
+        config, text = self.config, Text.of([sentence.tokens for sentence in train])
+        tags = {tag for sentence in train for tag in sentence.tags}
+        labels = filter(None, (train.scheme.split(tag)[1] for tag in tags))
+        return replace(
+            self,
+            vocabulary=self.vocabulary.extended(text, config.vocab_size if config.embed_size else 0),
+            alphabet=self.alphabet.extended(text) if config.char_filters else self.alphabet,
+            features=self.features.extended(text),
+            tagset=self.tagset.extended(labels, train.scheme),
+        )
+
+    def axes(self) -> dict[str, Sequence[Hashable]]:
+        """What each row stands for, along the axes of the weights that `extended` can grow."""
+        return {
+            "words": self.vocabulary.rows,
+            "characters": self.alphabet.rows,
+            "features": self.features.rows,
+            "tags": self.tagset.tags,
+        }
+
+    def featurize(self, sentences: Sequence[Sequence[str]]) -> Examples:
+        """The arrays that the model reads."""
+        config, vocabulary, text = self.config, self.vocabulary, Text.of(sentences)
+        per_token, per_word = {}, {}
+        if config.embed_size:
+            ids = vocabulary.vectorize(text.words)[text.tokens]
+            per_token["ids"] = featurize_windows(
+                ids, text.lengths, vocabulary.start, vocabulary.end, config.window_size
+            )
+        if config.templates:
+            per_token["features"] = self.features.vectorize(text)
+        words = ["", *text.words]  # the empty word stands outside sentences and at padding
+        if config.char_filters:
+            per_word["characters"] = self.alphabet.vectorize(words)
+        if self.vectors:
+            per_word["vectors"] = np.hstack([source.embed(words) for source in self.vectors])
+        if per_word:
+            rows = text.tokens + 1
+            per_token["words"] = featurize_windows(rows, text.lengths, 0, 0, config.window_size)
+        return Examples(text.lengths, per_token, per_word, len(self.tagset.tags) - 1)
+
+    def featurize_corpus(self, corpus: Corpus) -> Examples:
+        """The same for labelled sentences, with their tags."""
+        examples = self.featurize([sentence.tokens for sentence in corpus])
+        examples.per_token["labels"] = self.tagset.vectorize(corpus)
+        return examples
+
+
+def load_and_preprocess_data(
+    config: Config, train: Corpus, sources: Sequence[str | Path] = (), vocab: Path | None = None
+) -> tuple[Featurizer, np.ndarray]:
+    """A featurizer for `train`, and the first values of the embeddings. No other data shapes them."""
+    featurizer = Featurizer.empty(config, train.scheme).extended(train)
+    if sources and config.decoder == "hmm":
+        raise SettingsError("an HMM counts words and cannot use --vectors; try --preset crf")
+    words = Text.of([sentence.tokens for sentence in train]).words
+    tuned = sources if config.tune_vectors and config.embed_size else ()
+    frozen = [
+        load_frozen_vectors(words, source, vocab, config.extra_vectors // len(sources))
+        for source in sources
+        if not tuned
+    ]
+    embeddings = load_embeddings(featurizer.vocabulary, words, tuned, vocab, config)
+    return replace(featurizer, embed_size=embeddings.shape[1], vectors=frozen), embeddings

@@ -1,0 +1,185 @@
+"""A trained tagger: a graph, its session, and the ways to ask it for tags."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ner.config import Config
+from ner.corpus.sentence import Corpus
+from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
+from ner.errors import DataError, SettingsError
+from ner.model.backend import new_graph, new_session, tf
+from ner.model.checkpoints import Variables
+from ner.model.lattice import IMPOSSIBLE
+from ner.model.network import TaggingNetwork
+from ner.preprocessing.batching import Batch, Examples, minibatches
+from ner.preprocessing.featurizer import Featurizer
+from ner.preprocessing.storage import from_arrays, to_arrays
+from ner.preprocessing.tokenization import split_sentences
+from ner.run_folder import RunFolder
+
+BATCH_TOKENS = 2048
+CHUNK_CHARACTERS = 200_000  # `tag_many` reads this far ahead
+MAX_N_BEST = 1000
+
+OnBatch = Callable[[tf.Session, Batch], Sequence[np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Entity:
+    """`text` is the input's `[start:end]`; `confidence` is the probability of exactly this span."""
+
+    start: int
+    end: int
+    label: str
+    text: str
+    confidence: float
+
+
+class Tagger:
+    """Get one from `ner.train` or `ner.load`. Threads may share it, and it can be pickled."""
+
+    def __init__(self, network: TaggingNetwork, variables: Variables, session: tf.Session) -> None:
+        self.network, self.variables, self.session = network, variables, session
+        self.featurizer = network.featurizer
+        self.config = network.config
+
+    @classmethod
+    def _build(cls, featurizer: Featurizer) -> "Tagger":
+        with new_graph() as graph:
+            network = TaggingNetwork(featurizer)
+            variables = Variables(tf.trainable_variables())
+        return cls(network, variables, new_session(graph))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Tagger":
+        """The best model of a run folder."""
+        folder = RunFolder.existing(path)
+        checkpoint = folder.best_checkpoint()
+        tagger = cls._build(folder.featurizer())
+        tagger.variables.restore(tagger.session, checkpoint)
+        return tagger
+
+    @classmethod
+    def _unpickle(cls, config: Config, arrays: dict, weights: dict) -> "Tagger":
+        tagger = cls._build(from_arrays(config, arrays))
+        tagger.variables.assign(tagger.session, weights)
+        return tagger
+
+    def __reduce__(self) -> tuple:
+        return self._unpickle, (self.config, to_arrays(self.featurizer), self.weights())
+
+    def __repr__(self) -> str:
+        return f"<Tagger {self.config.preset}: {', '.join(self.labels)}>"
+
+    @property
+    def labels(self) -> list[str]:
+        """The entity types, or other labels, that it was trained on."""
+        return list(self.featurizer.tagset.labels)
+
+    def weights(self) -> dict[str, np.ndarray]:
+        """The model's variables by name."""
+        return self.variables.read(self.session)
+
+    def tag(self, text: str) -> list[Entity]:
+        """The entities in raw text."""
+        return self._find_entities([_checked_text(text)])[0]
+
+    def tag_many(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
+        """`tag` for each text, lazily and in order. It is much faster than a call for each."""
+        if isinstance(texts, str):
+            raise DataError("tag_many takes many texts; for a single one, use tag")
+        chunk, size = [], 0
+        for text in texts:
+            chunk.append(_checked_text(text))
+            size += len(text) + 10  # empty texts must fill a chunk too
+            if size >= CHUNK_CHARACTERS:
+                yield from self._find_entities(chunk)
+                chunk, size = [], 0
+        yield from self._find_entities(chunk)
+
+    def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
+        """A list of tags for each list of tokens, in the scheme of the training data."""
+        answer = self.featurizer.tagset.answer
+        paths = self._per_sentence(self._featurize(sentences), self.network.predict_on_batch)
+        return [answer(path) for (path,) in paths]
+
+    def tag_corpus(self, corpus: Corpus) -> Corpus:
+        """The same sentences under this tagger's tags."""
+        tags = self.tag_tokens([sentence.tokens for sentence in corpus])
+        return corpus.with_tags(tags, self.featurizer.tagset.outer)
+
+    def n_best(
+        self, sentences: Iterable[Sequence[str]], n: int
+    ) -> list[list[tuple[list[str], float]]]:
+        """For each sentence, up to `n` tag sequences and their probabilities, the best first."""
+        if not 1 <= n <= MAX_N_BEST:
+            raise SettingsError(f"--n-best must be from 1 to {MAX_N_BEST}, not {n}")
+        answer = self.featurizer.tagset.answer
+        run = partial(self.network.n_best_on_batch, n=n)
+        return [
+            [
+                (answer(path), min(1.0, math.exp(log_prob)))
+                for path, log_prob in zip(zip(*paths, strict=True), log_probs[0], strict=True)
+                if log_prob > IMPOSSIBLE / 2
+            ]
+            if paths
+            else [([], 1.0)]
+            for paths, log_probs in self._per_sentence(self._featurize(sentences), run, 2 * n)
+        ]
+
+    def evaluate(self, examples: Examples) -> tuple[list[list[str]], float]:
+        """The tags of labelled, featurized sentences, and the loss per token."""
+        results = self._per_sentence(examples, self.network.evaluate_on_batch)
+        tags = [self.featurizer.tagset.answer(path) for path, _ in results]
+        return tags, sum(loss[0] for _, loss in results if loss) / int(examples.lengths.sum())
+
+    def _find_entities(self, texts: list[str]) -> list[list[Entity]]:
+        sentences = [(n, offsets) for n, text in enumerate(texts) for offsets in split_sentences(text)]
+        examples = self._featurize([texts[n][a:b] for a, b in offsets] for n, offsets in sentences)
+        results = self._per_sentence(examples, self.network.spans_on_batch)
+        tagset = self.featurizer.tagset
+        entities: list[list[Entity]] = [[] for _ in texts]
+        for (n, offsets), (path, shares) in zip(sentences, results, strict=True):
+            for first, stop, label in tagset.spans(path):
+                start, end = offsets[first][0], offsets[stop - 1][1]
+                confidence = min(1.0, math.exp(sum(shares[first:stop])))
+                entities[n].append(Entity(start, end, label, texts[n][start:end], confidence))
+        return entities
+
+    def _featurize(self, sentences: Iterable[Sequence[str]]) -> Examples:
+        sentences = list(sentences)
+        if any(isinstance(sentence, str) for sentence in sentences):
+            raise DataError("each sentence must be a list of tokens; for raw text, use tag")
+        if any(len(sentence) > MAX_SENTENCE_TOKENS for sentence in sentences):
+            raise DataError(TOO_MANY_TOKENS)
+        return self.featurizer.featurize(sentences)
+
+    def _per_sentence(self, examples: Examples, on_batch: OnBatch, cost: int = 1) -> list[list]:
+        """For each sentence, its part of the [B, T, ...] arrays that `on_batch` returns."""
+        size = max(1, BATCH_TOKENS // cost)
+        batches = minibatches(examples.lengths, size, unit="tokens")
+        results: list[list] = [[] for _ in examples.lengths]
+
+        def run(sentences: np.ndarray) -> None:
+            arrays = [array.tolist() for array in on_batch(self.session, examples.batch(sentences))]
+            lengths = examples.lengths[sentences].tolist()
+            for index, length, *rows in zip(sentences, lengths, *arrays, strict=True):
+                results[index] = [row[:length] for row in rows]
+
+        with ThreadPoolExecutor(2) as threads:  # the session runs two operations at once
+            list(threads.map(run, batches) if len(batches) > 1 else map(run, batches))
+        return results
+
+
+def _checked_text(text: str) -> str:
+    if not isinstance(text, str):
+        raise DataError(f"expected text, not {type(text).__name__}; for tokens, use tag_tokens")
+    if len(text) > MAX_LINE_CHARACTERS:
+        raise DataError(f"a text of more than {MAX_LINE_CHARACTERS:,} characters; split it")
+    return text

@@ -1,0 +1,151 @@
+"""The training loop: epochs of minibatches, dev scores, the best model and early stopping.
+
+Every random choice is a function of the seed and the epoch or step, and the rest of the state is
+in the checkpoint. So a resumed run is the same as an unbroken one.
+"""
+
+import logging
+import math
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from ner.config import Config
+from ner.corpus.sentence import Corpus
+from ner.errors import SettingsError, TrainingError
+from ner.evaluation.scores import Scores, score
+from ner.model import hmm
+from ner.model.backend import new_graph, new_session, tf
+from ner.model.checkpoints import Variables
+from ner.model.network import Step, TaggingNetwork, TrainingNetwork
+from ner.preprocessing.batching import minibatches
+from ner.preprocessing.featurizer import Featurizer
+from ner.run_folder import History, RunFolder, best_epoch
+from ner.summaries import Summaries
+from ner.tagger import Tagger
+
+logger = logging.getLogger(__name__)
+
+STATIC_STEPS = 120  # the assignment's; more if a sentence is longer
+MAX_STATIC_STEPS = 2000
+SHORTEST_EPOCH = 200  # updates; the schedule must not wind down before a small corpus is learnt
+
+
+def learning_rate(config: Config, step: int, epochs_done: float) -> float:
+    """Warm-up, then exponential decay. It ignores `config.epochs`, so a run can be extended."""
+    warmup = min(1.0, (step + 1) / (config.warmup_steps + 1))
+    halvings = min(epochs_done, step / SHORTEST_EPOCH) / (config.half_life or math.inf)
+    return config.learning_rate * warmup * 0.5**halvings
+
+
+class Trainer:
+    """One graph with two networks on the same variables: one that learns and one that tags."""
+
+    def __init__(self, featurizer: Featurizer, train: Corpus, dev: Corpus) -> None:
+        self.config = config = featurizer.config
+        self.dev, self.dev_examples = dev, featurizer.featurize_corpus(dev)
+        self.examples = featurizer.featurize_corpus(train)
+        self.sort = config.sort_batches and config.unroll == "dynamic"
+        self.static_steps = None
+        if (config.batch_unit, config.encoder, config.decoder) == ("tokens", "window", "softmax"):
+            # Such a model sees nothing but a token's window, so each is an example of its own.
+            self.examples = replace(self.examples, lengths=np.ones(self.examples.lengths.sum(), int))
+            self.sort = False
+        elif config.unroll == "static":
+            self.static_steps = max(STATIC_STEPS, int(self.examples.lengths.max()))
+            if self.static_steps > MAX_STATIC_STEPS:
+                raise SettingsError(f"cannot unroll {self.static_steps:,} steps; use --unroll dynamic")
+
+        with new_graph() as graph:
+            tf.set_random_seed(config.seed)
+            tagging = TaggingNetwork(featurizer)
+            self.network = TrainingNetwork(featurizer, self.static_steps)
+            self.weights = Variables(tf.trainable_variables())
+            self.state = Variables(tf.global_variables())  # with the optimiser's
+            initialize = tf.global_variables_initializer()
+        self.session = new_session(graph)
+        self.session.run(initialize)
+        self.tagger = Tagger(tagging, self.weights, self.session)
+
+    def fit(self, folder: RunFolder) -> History:
+        """Train from wherever `folder` left off, and end with the best weights in the session."""
+        history = folder.history()
+        if history:
+            self.state.restore(self.session, folder.checkpoint("last", len(history)))
+        folder.tidy(history)
+        summaries = Summaries(folder.path / "tb", self.config, self.session.graph, len(history))
+        summaries.start()
+        while not self._is_over(history):
+            epoch = len(history) + 1
+            with summaries.epoch(epoch):
+                row = self.run_epoch(epoch, int(history[-1]["steps"]) if history else 0, summaries)
+                scores, dev_loss = self.evaluate()
+                _require_finite(dev_loss, epoch)
+                row["dev_loss"] = dev_loss
+                row |= {f"dev_{name}": getattr(scores, name) for name in _DEV_SCORES}
+                history.append(row)
+                is_best = best_epoch(history) == epoch
+                summaries.end_epoch(row, scores, self.weights.read(self.session), is_best)
+            if is_best:
+                self.weights.save(self.session, folder.checkpoint("best", epoch))
+            self.state.save(self.session, folder.checkpoint("last", epoch))
+            folder.commit(history)
+        self.weights.restore(self.session, folder.best_checkpoint())
+        return history
+
+    def run_epoch(self, epoch: int, step: int, summaries: Summaries) -> dict[str, float]:
+        """One pass over the training data, which starts with update number `step`."""
+        started = time.perf_counter()
+        if self.config.decoder == "hmm":
+            self.weights.assign(self.session, hmm.estimate(self.tagger.featurizer, self.examples))
+            loss = self.tagger.evaluate(self.examples)[1]
+        else:
+            loss, step = self._descend(epoch, step, summaries)
+        seconds = time.perf_counter() - started
+        return {"epoch": epoch, "steps": step, "train_loss": loss, "train_seconds": seconds}
+
+    def _descend(self, epoch: int, step: int, summaries: Summaries) -> tuple[float, int]:
+        config, lengths = self.config, self.examples.lengths
+        random = np.random.default_rng([config.seed, epoch])
+        batches = minibatches(
+            lengths, config.batch_size, unit=config.batch_unit, sort=self.sort, random=random
+        )
+        mean_tokens = int(lengths.sum()) / len(batches)
+        total_loss = total_tokens = 0.0
+        summaries.expect(len(batches))
+        for index, sentences in enumerate(batches):
+            tokens = int(lengths[sentences].sum())
+            rate = learning_rate(config, step, epoch - 1 + index / len(batches))
+            # Divided by its own size, a batch of short sentences would make its tokens count more.
+            update = Step(step, rate, mean_tokens if self.sort else tokens)
+            batch = self.examples.batch(sentences, self.static_steps)
+            loss, norm = self.network.train_on_batch(self.session, batch, update)
+            _require_finite(loss + norm, epoch)
+            total_loss, total_tokens, step = total_loss + loss, total_tokens + tokens, step + 1
+            scalars = {"gradient_norm": norm, "learning_rate": rate}
+            summaries.batch(step, loss / tokens, total_loss / total_tokens, **scalars)
+        return total_loss / total_tokens, step
+
+    def evaluate(self) -> tuple[Scores, float]:
+        """Scores and loss on the dev data."""
+        tags, loss = self.tagger.evaluate(self.dev_examples)
+        return score(self.dev, self.dev.with_tags(tags, self.tagger.featurizer.tagset.outer)), loss
+
+    def _is_over(self, history: History) -> bool:
+        if len(history) >= self.config.epochs:
+            return True
+        if not any(row["dev_f1"] for row in history):  # a small corpus may need time to take off
+            return False
+        return 0 < self.config.patience <= len(history) - best_epoch(history)
+
+
+_DEV_SCORES = ("precision", "recall", "f1", "accuracy")
+
+
+def _require_finite(loss: float, epoch: int) -> None:
+    if not math.isfinite(loss):
+        raise TrainingError(
+            f"the loss became NaN or infinite in epoch {epoch}; "
+            "lower --learning-rate or set --max-grad-norm"
+        )
