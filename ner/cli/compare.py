@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ner.cli.flags import reading_options
 from ner.cli.score import add_scoring_flags
-from ner.corpus.reading import read, read_guesses, read_predictions
+from ner.corpus.reading import read_pair, read_predictions
 from ner.corpus.sentence import Corpus
 from ner.errors import DataError, SettingsError
 from ner.evaluation.predictions import pair_up
@@ -35,8 +35,9 @@ def run(args: argparse.Namespace) -> None:
     options = reading_options(args)
     paths = [_predictions_in(path, args.test) for path in (args.a, args.b)]
     if args.gold:
-        gold = read(args.gold, **options)
-        a, b = (read_guesses(path, **options) for path in paths)
+        gold, a = read_pair(args.gold, paths[0], **options)
+        gold, b = read_pair(gold, paths[1], **options)
+        gold, a = read_pair(gold, a)  # raw text is cut to fit the spans, now those of all three
     else:
         (gold, a), (other_gold, b) = (read_predictions(path, **options) for path in paths)
         _check_same_labels(gold, other_gold)

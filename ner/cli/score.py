@@ -5,7 +5,7 @@ import json
 import logging
 
 from ner.cli.flags import add_reading_flags, reading_options
-from ner.corpus.reading import read, read_guesses, read_predictions
+from ner.corpus.reading import read_pair, read_predictions
 from ner.evaluation.predictions import pair_up
 from ner.evaluation.scores import score
 
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     if args.guess is None:
         gold, guess = read_predictions(args.gold, **options)
     else:
-        gold, guess = read(args.gold, **options), read_guesses(args.guess, **options)
+        gold, guess = read_pair(args.gold, args.guess, **options)
     guess = pair_up(gold, guess)
     scores = score(gold, guess, strict=args.strict)
     if scores.mode == "strict":

@@ -5,12 +5,14 @@ from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
-from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, OUTSIDE, TOKEN, Scheme
+from ner.corpus.schemes import BILOU, BIO, BIOES, OUTSIDE, Scheme
 from ner.corpus.sentence import Corpus
 from ner.errors import DataError
 from ner.evaluation.matching import check_aligned
 
 logger = logging.getLogger(__name__)
+
+_MARKED = (BIO, BIOES, BILOU)  # the schemes that mark where every span starts
 
 
 def pair_up(gold: Corpus, guess: Corpus) -> Corpus:
@@ -44,12 +46,8 @@ def _check_tokens(gold: Corpus, guess: Corpus) -> None:
 
 
 def _intended_scheme(gold: Corpus, guess: Corpus) -> Scheme:
-    """Guesses are a poor guide to their own scheme: a slip in BIO, `I-X I-X`, is flawless IO."""
-    if guess.scheme is gold.scheme:
-        return gold.scheme
-    if guess.scheme in (BARE, TOKEN):  # only an `O` somewhere tells these two apart
-        return TOKEN if gold.scheme is TOKEN else BARE
-    if gold.scheme not in (BIO, BIOES, BILOU):
+    """Guesses are a poor guide to their own scheme: a slip in BIO can be flawless IOB1."""
+    if guess.scheme is gold.scheme or not guess.scheme.inner or gold.scheme not in _MARKED:
         return guess.scheme
     pairs = Counter(pair for s in guess for pair in pairwise((OUTSIDE, *s.tags, OUTSIDE)))
 

@@ -40,6 +40,16 @@ def test_guesses_beside_a_gold_file_strictly_or_not(cli, tmp_path):
     assert json.loads(cli(*args, "--strict").out)["a"]["f1"] == 0
 
 
+def test_spans_of_raw_text_that_cut_words_differently(cli, tmp_path):
+    for name, end in (("gold", 9), ("a", 3), ("b", 6)):
+        spans = [{"start": 0, "end": end, "label": "LOC"}, {"start": 14, "end": 17, "label": "PER"}]
+        record = {"text": "Newcastle met Ada", "entities": spans}
+        (tmp_path / f"{name}.jsonl").write_text(json.dumps(record))
+    a, b, gold = (tmp_path / f"{name}.jsonl" for name in ("a", "b", "gold"))
+    result = json.loads(cli("compare", a, b, "--gold", gold, "--json").out)
+    assert result["a"]["f1"] == result["b"]["f1"] == 0.5
+
+
 @pytest.mark.parametrize(
     ("content", "flags", "message"),
     [

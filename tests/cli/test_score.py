@@ -60,11 +60,10 @@ def test_a_slip_is_not_mistaken_for_another_scheme(write, scored, gold, guess):
 
 
 SPELLINGS = [
-    GOLD,
-    "I-PER I-PER O I-PER | O O O I-LOC",
-    "B-PER E-PER O S-PER | O O O S-LOC",
-    "B-PER L-PER O U-PER | O O O U-LOC",
-    "PER PER O PER | O O O LOC",
+    "B-PER I-PER B-PER O | B-ORG O O B-LOC",
+    "I-PER I-PER B-PER O | I-ORG O O I-LOC",
+    "B-PER E-PER S-PER O | S-ORG O O S-LOC",
+    "B-PER L-PER U-PER O | U-ORG O O U-LOC",
 ]
 
 
@@ -72,7 +71,12 @@ SPELLINGS = [
 def test_gold_and_guess_may_differ_in_scheme(write, scored, gold):
     for guess in SPELLINGS:
         scores = scored(write("gold", TEXT, gold), write("guess", TEXT, guess), "--strict")
-        assert (scores["f1"], scores["accuracy"], scores["gold"]) == (1, 1, 3)
+        assert (scores["f1"], scores["accuracy"], scores["gold"]) == (1, 1, 4)
+
+
+def test_bare_guesses_for_prefixed_gold(write, scored):
+    guess = write("guess", TEXT, "PER PER O PER | O O O LOC")
+    assert scored(write("gold", TEXT, GOLD), guess, "--strict")["f1"] == 1
 
 
 def test_guesses_without_an_o_are_still_entities(write, scored):
