@@ -9,6 +9,8 @@ from itertools import accumulate, chain, pairwise
 from ner.corpus.schemes import BIO, Span
 from ner.corpus.sentence import Corpus, Problem, Sentence
 
+TEXT_FORMAT = "text with spans"
+
 Offsets = tuple[int, int]
 
 
@@ -62,27 +64,27 @@ class Aligner:
         return sorted(kept)
 
 
-def cut_alike(gold: Corpus, guess: Corpus) -> tuple[Corpus, Corpus]:
-    """Give two labellings of one raw text the same tokens and sentences.
+def cut_alike(*corpora: Corpus) -> Sequence[Corpus]:
+    """Give labellings of one raw text the same tokens and sentences, so that they can be scored.
 
-    Each was cut to fit its own spans. Texts that differ are left as they are.
+    Each was cut to fit its own spans. Tokenized files, and texts that differ, stay as they are.
     """
-    text, other = ("".join(chain.from_iterable(s.tokens for s in c)) for c in (gold, guess))
-    if text != other:
-        return gold, guess
-    (gold_edges, gold_ends, gold_spans), (edges, ends, spans) = _lay_out(gold), _lay_out(guess)
-    tokens = list(pairwise(sorted({*gold_edges, *edges})))
-    stops = [(bisect_left(tokens, (end,)), gold_ends[end]) for end in gold_ends if end in ends]
-
-    def recut(corpus: Corpus, tags: list[str]) -> Corpus:
-        sentences, start = [], 0
-        for stop, last in stops:
-            words = [text[a:b] for a, b in tokens[start:stop]]
-            sentences.append(Sentence(words, tags[start:stop], last.line, last.document))
-            start = stop
-        return Corpus(sentences, BIO, corpus.source, corpus.origin)
-
-    return recut(gold, _tag(tokens, gold_spans)), recut(guess, _tag(tokens, spans))
+    if all(corpus.origin.format != TEXT_FORMAT for corpus in corpora):
+        return corpora
+    text, *others = {"".join(chain.from_iterable(s.tokens for s in c)) for c in corpora}
+    if others:
+        return corpora
+    edges, ends, spans = zip(*map(_lay_out, corpora), strict=True)
+    tokens = list(pairwise(sorted(set().union(*edges))))
+    stops = {bisect_left(tokens, (end,)): end for end in sorted(set(ends[0]).intersection(*ends))}
+    recut = []
+    for corpus, sentence_at, found in zip(corpora, ends, spans, strict=True):
+        tags, sentences = _tag(tokens, found), []
+        for start, stop in pairwise([0, *stops]):
+            words, old = [text[a:b] for a, b in tokens[start:stop]], sentence_at[stops[stop]]
+            sentences.append(Sentence(words, tags[start:stop], old.line, old.document))
+        recut.append(Corpus(sentences, BIO, corpus.source, corpus.origin))
+    return recut
 
 
 def _lay_out(corpus: Corpus) -> tuple[list[int], dict[int, Sentence], list[Span]]:

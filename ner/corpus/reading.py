@@ -10,7 +10,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from ner.corpus.layout import Request
 from ner.corpus.offsets import cut_alike
-from ner.corpus.records import TEXT_FORMAT, check_sentence, is_json, read_records
+from ner.corpus.records import check_sentence, is_json, read_records
 from ner.corpus.schemes import BARE, IO, TOKEN
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.tables import SAMPLE_LINES, read_table
@@ -83,7 +83,7 @@ def read_guesses(source: Source, **options: Unpack[ReadOptions]) -> Corpus:
 
 def read_predictions(path: FilePath, **options: Unpack[ReadOptions]) -> tuple[Corpus, Corpus]:
     """Gold tags and guesses from the last two columns of one file."""
-    gold, guess, *_ = map(_labelled, _load(path, "both", options))
+    gold, guess = map(_labelled, _load(path, "both", options))
     return gold, _judged_like(gold, guess)
 
 
@@ -91,9 +91,7 @@ def read_pair(
     gold_source: Source, guess_source: Source, **options: Unpack[ReadOptions]
 ) -> tuple[Corpus, Corpus]:
     """Gold tags and guesses from two files, which may differ in format and scheme."""
-    gold, guess = read(gold_source, **options), read_guesses(guess_source, **options)
-    if TEXT_FORMAT in (gold.origin.format, guess.origin.format):
-        return cut_alike(gold, guess)
+    gold, guess = cut_alike(read(gold_source, **options), read_guesses(guess_source, **options))
     return gold, _judged_like(gold, guess)
 
 
@@ -126,7 +124,7 @@ def _load(
         request = Request(source_name(source), wanted, *columns, tag_names)
         with closing(read_lines(source, options.get("encoding"))) as lines:
             head = list(islice(lines, SAMPLE_LINES))
-            if is_json(head):
+            if is_json(request.source, head):
                 corpora = read_records(chain(head, lines), request)
             else:
                 corpora = read_table(head, lines, request)

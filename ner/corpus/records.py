@@ -2,20 +2,19 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from ner.corpus import layout
 from ner.corpus.layout import Column, Request
-from ner.corpus.offsets import Aligner
+from ner.corpus.offsets import TEXT_FORMAT, Aligner
 from ner.corpus.schemes import TOKEN, Span
 from ner.corpus.sentence import Corpus, Origin, Problem, Sentence
 from ner.corpus.tables import DOCUMENT_START
 from ner.corpus.text import MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at
 from ner.errors import DataError
-
-TEXT_FORMAT = "text with spans"
 
 _JSON_START = re.compile(r'[\s\[]*(\{\s*"[^\t\n]*"\s*:|\[\s*"[^\t\n]*"\s*,\s*\{)')
 _ARRAY_START = re.compile(r"\s*\[(?=\s*[\[{])")
@@ -26,16 +25,19 @@ _SPAN_KEYS = ("entities", "spans", "ents", "label", "labels", "annotations")
 Record = tuple[int, dict[str, Any]]  # with its line
 
 
-def is_json(head: Sequence[str]) -> bool:
-    """Whether a file's first lines open a JSON record."""
-    return bool(_JSON_START.match("\n".join(head[:50])))
+def is_json(source: str, head: Sequence[str]) -> bool:
+    """Whether a file is named as JSON, or its first lines open a record."""
+    return source.lower().endswith((".json", ".jsonl")) or bool(
+        _JSON_START.match("\n".join(head[:50]))
+    )
 
 
 def read_records(lines: Iterable[str], request: Request) -> list[Corpus]:
     """A corpus for each list of tags that is asked for, or one for a file of raw text."""
-    records = list(_parse("\n".join(lines), request.source))
+    rest = _parse("\n".join(lines), request.source)
+    sample = list(islice(rest, 1000))
     lists: dict[str, list[str]] = {}
-    for _, record in records[:1000]:
+    for _, record in sample:
         for key, value in record.items():
             if _is_flat(value):
                 lists.setdefault(key, []).extend(map(str, value))
@@ -49,16 +51,16 @@ def read_records(lines: Iterable[str], request: Request) -> list[Corpus]:
         values and layout.is_name(key, layout.TAG_NAMES) for key, values in lists.items()
     )
     has_spans = any(
-        "text" in r and isinstance(r.get(k), list) for _, r in records for k in _SPAN_KEYS
+        "text" in r and isinstance(r.get(k), list) for _, r in sample for k in _SPAN_KEYS
     )
     if not any(sizes) or (has_spans and not has_tags):
-        return [_read_texts(records, request)]
+        return [_read_texts([*sample, *rest], request)]
     columns = [
         Column(values, key)
         for key, values in lists.items()
         if len(values) in sizes or layout.is_name(key, layout.TAG_NAMES)
     ]
-    return _read_lists(records, layout.find_layout(columns, request), request.source)
+    return _read_lists(sample, rest, layout.find_layout(columns, request), request.source)
 
 
 def check_sentence(tokens: Sequence[str], tags: Sequence[str]) -> str:
@@ -98,17 +100,19 @@ def _is_flat(value: object) -> bool:
     return isinstance(value, list) and set(map(type, value)) <= {str, int}
 
 
-def _read_lists(records: Sequence[Record], found: layout.Layout, source: str) -> list[Corpus]:
+def _read_lists(
+    sample: Sequence[Record], rest: Iterable[Record], found: layout.Layout, source: str
+) -> list[Corpus]:
     keys = [column.name for column in (found.tokens, *found.tags)]
-    others = {key: None for _, record in records for key in record if key not in keys}
+    others = {key: None for _, record in sample for key in record if key not in keys}
     by = next((key for key in others if layout.is_name(key, layout.DOCUMENT_NAMES)), "")
     readings: list[list[Sentence]] = [[] for _ in range(len(found.tags) or 1)]
     document, latest = 0, None
-    for line, record in records:
+    for line, record in chain(sample, rest):
         for key in keys:
             if not _is_flat(record.get(key)) or (record[keys[0]] and not record[key]):
                 raise error_at(source, line, f"{key!r} must be a list with a value for each token")
-        tokens, *columns = ([*map(str, record[key])] for key in keys)
+        tokens, *columns = ([*map(sys.intern, map(str, record[key]))] for key in keys)
         opens = tokens == [DOCUMENT_START]
         if readings[0] and (opens or record.get(by) != latest):
             document = readings[0][-1].document + 1

@@ -14,7 +14,7 @@ from ner.corpus.layout import Column, Request
 from ner.corpus.schemes import OUTSIDE, PREFIXES, TOKEN
 from ner.corpus.sentence import Corpus, Origin, Sentence
 from ner.corpus.tags import is_span_tag
-from ner.corpus.text import MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at
+from ner.corpus.text import MAX_COLUMNS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at
 from ner.errors import DataError
 
 DOCUMENT_START = "-DOCSTART-"
@@ -91,6 +91,9 @@ class _Table:
             and len({line.count("\t") for line in lines}) == 1
         ):
             self.width = max([self.width, *map(len, rows)])  # the last cell may be mostly empty
+        if self.width > MAX_COLUMNS:
+            problem = f"more than {MAX_COLUMNS:,} columns; put one token on each line"
+            raise DataError(f"{request.source}: {problem}")
         self.format = "csv" if self.separator in ",;" else "tsv" if self.names else "columns"
 
         declared = next((line for line in head[:5] if line.startswith("# global.columns")), "")
@@ -241,6 +244,8 @@ def _split_csv(line: str, separator: str) -> list[str]:
 
 def _is_comment(line: str, cells: Row, width: int, opens_sentence: bool) -> bool:
     """Whether a line that starts with `#` is a comment, and not the token `#` or a hashtag."""
+    if re.fullmatch(r"# \w+ = [^\t]*", line):
+        return True
     tagged = any(map(is_span_tag, cells))
     if len(cells) == width:
         return opens_sentence and line.startswith("# ") and not tagged and line != line.upper()

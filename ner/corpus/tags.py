@@ -1,6 +1,7 @@
 """From tags as people write them to one spelling, and to the scheme that they follow."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from itertools import chain, pairwise
 from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, IO, IOB1, OUTSIDE, TOKEN, Scheme
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import error_at
+from ner.errors import DataError
 
 PLACEHOLDERS = ("", "_", "-")  # what files put in a cell that has no value
 
@@ -34,21 +36,20 @@ def settle_tags(corpus: Corpus, names: Sequence[str] | None) -> Corpus:
         return corpus
     if "" in counts:
         raise _bad(corpus, "", "has no tag; give it one (O if it is outside every entity)")
-    named = {tag: tag for tag in counts}
+    named = {tag: unicodedata.normalize("NFC", tag) for tag in counts}
     if all(map(is_integer, counts)):
         named = {str(number): name for number, name in enumerate(names or ())}
         for tag in counts:
             if tag not in named:
                 remedy = "name every number from 0 up, as in --tag-names O,B-PER,I-PER"
                 raise _bad(corpus, tag, f"has the tag {tag}; {remedy}")
-        counts = Counter({named[tag]: count for tag, count in counts.items()})
-    spelling, prefixed = _spell(counts)
-    for tag, name in named.items():
-        if name in counts and name not in spelling:
+    spelling, prefixed = _spell(Counter({named[tag]: count for tag, count in counts.items()}))
+    for tag in counts:
+        if (name := named[tag]) not in spelling:
             remedy = "write it as O or with a prefix like the others"
             header = "if this line is a header, pass its names as --token-column and --tag-column"
             raise _bad(corpus, tag, f"has the tag {name[:40]!r}; {remedy} ({header})")
-    respelled = {tag: spelling[name] for tag, name in named.items() if name in counts}
+    respelled = {tag: spelling[named[tag]] for tag in counts}
     if any(old != new for old, new in respelled.items()):
         corpus = corpus.with_tags(([respelled[t] for t in s.tags] for s in corpus), corpus.scheme)
     if prefixed:
@@ -89,7 +90,7 @@ def _prefixed_scheme(sentences: Sequence[Sentence], tags: set[str]) -> Scheme:
     return IOB1 if iob1 < bio and 2 * iob1 <= begins else BIO
 
 
-def _bad(corpus: Corpus, tag: str, problem: str) -> Exception:
+def _bad(corpus: Corpus, tag: str, problem: str) -> DataError:
     """An error about the first token with this tag."""
     number, sentence = next((n, s) for n, s in enumerate(corpus, 1) if tag in s.tags)
     position = sentence.tags.index(tag)

@@ -16,6 +16,7 @@ from ner.errors import DataError, SettingsError
 
 MAX_LINE_CHARACTERS = 10_000_000
 MAX_SENTENCE_TOKENS = 200_000
+MAX_COLUMNS = 1000
 TOO_MANY_TOKENS = f"a sentence of more than {MAX_SENTENCE_TOKENS:,} tokens; split it"
 
 FilePath = str | os.PathLike[str]

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ner.corpus.reading import read, read_guesses, read_pair, read_predictions
+from ner.corpus.offsets import cut_alike
+from ner.corpus.reading import read, read_guesses, read_predictions
 from ner.corpus.schemes import BIO, TOKEN
 from ner.corpus.sentence import Sentence
 from ner.corpus.text import MAX_SENTENCE_TOKENS
@@ -76,7 +77,7 @@ FORMS = {
     "offsets": table("{word} 1042 {i}0 {i}5 {tag}"),
     "sentence ids": table("s{s}\t{word}\t{tag}", gap=""),
     "comments": "# sent_id = 1\n# note\n#\n" + table("{word} {tag}", gap="\n# text = in O\n"),
-    "comment as wide as a row": table("{word} _ _ {tag}", "# sent_id = 3\n"),
+    "comment as wide as a row": table("{word} _ _ {tag}", "# text = Vitamin\n# text = O\n"),
     "comment with a tab": table("{word} _ _ {tag}", "# id 12ab\tdomain=en\n"),
     "conllu": table("{i}\t{word}\t_\tX\t_\t_\t0\tdep\t_\tSpaceAfter=No|NE={tag}"),
     "conllu plus": table("{i}\t{word}\t{tag}", "# global.columns = ID FORM NER\n"),
@@ -217,6 +218,7 @@ def test_integer_tags_need_their_names(file, text):
         ('{"tokens": ["\\ud83d"], "tags": ["O"]}', "line 1: .* is not a character"),
         ('{"text": "a", "label": ["good"]}', 'line 1: "good" is not a span'),
         ('{"body": "a"}', "line 1: no `text`"),
+        ("word " * 1001, "more than 1,000 columns"),
         ("Ada King ran home\n", "if this is running text"),
         ("a O\n" * (MAX_SENTENCE_TOKENS + 1), "line 1: a sentence of more than 200,000"),
     ],
@@ -315,18 +317,16 @@ def test_a_plain_corpus_is_not_taken_for_predictions(file, row):
         read_predictions(file(table(row)))
 
 
-def test_guesses_that_show_no_scheme_take_the_gold_one(file):
-    assert read_predictions(file("a B-X I-X\nb I-X I-X\n"))[1].scheme is BIO
+@pytest.mark.parametrize("text", ["a B-X I-X\nb I-X I-X\n", "a X X\nb O X\n"])
+def test_guesses_that_show_no_scheme_take_the_gold_one(file, text):
+    gold, guess = read_predictions(file(text))
+    assert guess.scheme is gold.scheme is not TOKEN
 
 
 def test_two_labellings_of_raw_text_are_cut_alike(file):
     text = "Yorkers saw Oh! Calcutta! there. Ada ran."
-    gold, guess = read_pair(
-        file(
-            jsonl({"text": text, "label": [[0, 4, "LOC"], [12, 25, "ART"], [33, 36, "PER"]]}), "a"
-        ),
-        file(jsonl({"text": text, "entities": [[0, 7, "LOC"], [33, 36, "PER"]]}), "b"),
-    )
+    labellings = [[0, 4, "LOC"], [12, 25, "ART"], [33, 36, "PER"]], [[0, 7, "LOC"], [33, 36, "PER"]]
+    gold, guess = cut_alike(*(read(file(jsonl({"text": text, "label": s}))) for s in labellings))
     assert [s.tokens for s in gold] == [s.tokens for s in guess]
     assert entities(gold) == [("York", "LOC"), ("Oh ! Calcutta !", "ART"), ("Ada", "PER")]
     assert entities(guess) == [("York ers", "LOC"), ("Ada", "PER")]

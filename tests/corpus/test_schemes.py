@@ -49,6 +49,7 @@ def test_the_same_entities_give_equal_spans_in_every_scheme(scheme):
         ("B_PER I_PER _", BIO, "B-PER I-PER O"),
         ("PER-B PER-I -", BIO, "B-PER I-PER O"),
         ("B-X M-X E-X", BIOES, "B-X I-X E-X"),
+        ("B-Cite\u0301 I-Cit\xe9", BIO, "B-Cit\xe9 I-Cit\xe9"),
         ("B I O", BIO, "B-ENTITY I-ENTITY O"),
     ],
 )
