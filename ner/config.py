@@ -104,7 +104,9 @@ class Config:
     def require_same_model(self, trained: "Config") -> None:
         """Refuse settings under which a trained model's weights would not fit."""
         if trained.decoder == "hmm":
-            raise SettingsError("an HMM is counted, not fine-tuned; train one with -dt for each file")
+            raise SettingsError(
+                "an HMM is counted, not fine-tuned; train one with -dt for each file"
+            )
         for name in _ARCHITECTURE:
             if getattr(self, name) != getattr(trained, name):
                 raise SettingsError(f"--init-from keeps the model's --{name.replace('_', '-')}")

@@ -51,7 +51,9 @@ class Inputs:
             if not isinstance(source, str | os.PathLike):
                 return _IN_MEMORY
             exists = Path(source).exists()  # a hub model's name is no path
-            return os.path.relpath(Path(source).resolve(), folder.resolve()) if exists else str(source)
+            return (
+                os.path.relpath(Path(source).resolve(), folder.resolve()) if exists else str(source)
+            )
 
         return vars(self._map_sources(named)) | {"folder": os.path.relpath(folder.resolve())}
 
@@ -150,7 +152,9 @@ def _joined(parts: list[Corpus]) -> Corpus:
     for part in others:
         _check_same_task(first, part)
         offset = sentences[-1].document + 1
-        sentences += [replace(s, document=s.document + offset) for s in part.in_scheme(first.scheme)]
+        sentences += [
+            replace(s, document=s.document + offset) for s in part.in_scheme(first.scheme)
+        ]
     return Corpus(sentences, first.scheme, " + ".join(part.source for part in parts))
 
 

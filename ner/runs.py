@@ -18,7 +18,7 @@ from ner.evaluation.report import entity_texts, render_report
 from ner.evaluation.scores import score
 from ner.files import write_text
 from ner.inputs import Inputs, Splits
-from ner.preprocessing.featurizer import Featurizer, load_and_preprocess_data
+from ner.preprocessing.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
 from ner.run_folder import History, RunFolder, best_epoch, read_record
 
 if TYPE_CHECKING:
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from ner.training import Trainer
 
 logger = logging.getLogger(__name__)
-
-EMBEDDINGS = "model/features/embeddings"
 
 
 def train(
@@ -50,13 +48,20 @@ def train(
     inputs, base = Inputs(), {}
     if repeat:
         config, record = read_record(Path(repeat))
-        inputs, base = Inputs.from_record(record.get("inputs", {}), Path(repeat).parent), asdict(config)
+        inputs, base = (
+            Inputs.from_record(record.get("inputs", {}), Path(repeat).parent),
+            asdict(config),
+        )
     elif sources.get("init_from"):
         base = asdict(RunFolder.existing(sources["init_from"]).record()[0])
     if base and settings.get("preset", base["preset"]) != base["preset"]:
         raise SettingsError(f"that run's preset is {base['preset']}; leave out --preset")
     config, inputs = Config.create(**base | settings), replace(inputs, **sources)
-    return _resume(config, inputs, RunFolder(path)) if resume and path else _start(config, inputs, path)
+    return (
+        _resume(config, inputs, RunFolder(path))
+        if resume and path
+        else _start(config, inputs, path)
+    )
 
 
 def _start(config: Config, inputs: Inputs, path: str | os.PathLike[str] | None) -> RunFolder:
@@ -115,11 +120,10 @@ def _trainer(featurizer: Featurizer, splits: Splits) -> "Trainer":
 
 def _begin(config: Config, inputs: Inputs, splits: Splits, folder: RunFolder) -> "Trainer":
     vocab = Path(inputs.vocab) if inputs.vocab else None
-    featurizer, embeddings = load_and_preprocess_data(config, splits.train, inputs.vectors, vocab)
+    featurizer, weights = load_and_preprocess_data(config, splits.train, inputs.vectors, vocab)
     folder.write_preprocessing(featurizer, entity_texts(splits.train))
     trainer = _trainer(featurizer, splits)
-    if embeddings.size:
-        trainer.weights.assign(trainer.session, {EMBEDDINGS: embeddings})
+    trainer.weights.assign(trainer.session, weights)
     return trainer
 
 
@@ -146,7 +150,11 @@ def _continue_from(
 def _write_results(tagger: "Tagger", splits: Splits, folder: RunFolder, history: History) -> None:
     dev, guess, preset = splits.dev, tagger.tag_corpus(splits.dev), tagger.config.preset
     report = render_report(
-        f"{preset} on {dev.source}", dev, guess, history=history, known_entities=folder.known_entities()
+        f"{preset} on {dev.source}",
+        dev,
+        guess,
+        history=history,
+        known_entities=folder.known_entities(),
     )
     write_text(folder.path / "results.txt", format_results(dev, guess))
     write_text(folder.path / f"{preset}_predictions.conll", format_columns(dev, guess))

@@ -59,7 +59,9 @@ class Summaries:
                 self._writer.add_graph(self.graph)
                 self._text("settings", json.dumps(asdict(self.config), indent=2), 0)
             hidden = not logs.on_screen() or None  # None shows it on a terminal only
-            self._bar = stack.enter_context(tqdm(desc=f"epoch {epoch}", leave=False, disable=hidden))
+            self._bar = stack.enter_context(
+                tqdm(desc=f"epoch {epoch}", leave=False, disable=hidden)
+            )
             yield
 
     def expect(self, batches: int) -> None:
@@ -77,7 +79,11 @@ class Summaries:
         self._bar.update()
 
     def end_epoch(
-        self, row: Mapping[str, float], scores: Scores, weights: Mapping[str, np.ndarray], best: bool
+        self,
+        row: Mapping[str, float],
+        scores: Scores,
+        weights: Mapping[str, np.ndarray],
+        best: bool,
     ) -> None:
         """Record an epoch's metrics, dev scores and weights."""
         epoch = int(row["epoch"])
@@ -99,7 +105,9 @@ class Summaries:
     def _open(self, directory: Path, epoch: int) -> tf.summary.FileWriter:
         with self.graph.as_default():  # a FileWriter refuses to start in eager mode
             suffix = f".epoch-{epoch:05}"
-            return tf.summary.FileWriter(directory, max_queue=1000, flush_secs=5, filename_suffix=suffix)
+            return tf.summary.FileWriter(
+                directory, max_queue=1000, flush_secs=5, filename_suffix=suffix
+            )
 
     def _text(self, tag: str, text: str, step: int) -> None:
         """TensorBoard renders text as Markdown; indented as code, a user's labels stay text."""

@@ -140,7 +140,9 @@ class Tagger:
         return tags, sum(loss[0] for _, loss in results if loss) / int(examples.lengths.sum())
 
     def _find_entities(self, texts: list[str]) -> list[list[Entity]]:
-        sentences = [(n, offsets) for n, text in enumerate(texts) for offsets in split_sentences(text)]
+        sentences = [
+            (n, offsets) for n, text in enumerate(texts) for offsets in split_sentences(text)
+        ]
         examples = self._featurize([texts[n][a:b] for a, b in offsets] for n, offsets in sentences)
         results = self._per_sentence(examples, self.network.spans_on_batch)
         tagset = self.featurizer.tagset

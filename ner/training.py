@@ -50,12 +50,16 @@ class Trainer:
         self.static_steps = None
         if (config.batch_unit, config.encoder, config.decoder) == ("tokens", "window", "softmax"):
             # Such a model sees nothing but a token's window, so each is an example of its own.
-            self.examples = replace(self.examples, lengths=np.ones(self.examples.lengths.sum(), int))
+            self.examples = replace(
+                self.examples, lengths=np.ones(self.examples.lengths.sum(), int)
+            )
             self.sort = False
         elif config.unroll == "static":
             self.static_steps = max(STATIC_STEPS, int(self.examples.lengths.max()))
             if self.static_steps > MAX_STATIC_STEPS:
-                raise SettingsError(f"cannot unroll {self.static_steps:,} steps; use --unroll dynamic")
+                raise SettingsError(
+                    f"cannot unroll {self.static_steps:,} steps; use --unroll dynamic"
+                )
 
         with new_graph() as graph:
             tf.set_random_seed(config.seed)

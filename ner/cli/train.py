@@ -12,7 +12,12 @@ from ner.config import PRESETS, Config
 logger = logging.getLogger(__name__)
 
 _SOURCES = ("train", "dev", "test", "vectors", "vocab", "init_from")
-_GROUPS = {"embed_size": "features", "encoder": "encoder", "decoder": "decoder", "epochs": "training"}
+_GROUPS = {
+    "embed_size": "features",
+    "encoder": "encoder",
+    "decoder": "decoder",
+    "epochs": "training",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +30,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--init-from", metavar="DIR", help="fine-tune the model of this run folder")
 
     add = parser.add_argument_group("data", "With no -dt, the bundled sample.").add_argument
-    add("-dt", "--data-train", dest="train", metavar="FILE", action="append", help="may be repeated")
-    add("-dd", "--data-dev", dest="dev", metavar="FILE", help="default: a tenth of the training data")
+    add(
+        "-dt", "--data-train", dest="train", metavar="FILE", action="append", help="may be repeated"
+    )
+    add(
+        "-dd",
+        "--data-dev",
+        dest="dev",
+        metavar="FILE",
+        help="default: a tenth of the training data",
+    )
     add("--data-test", dest="test", metavar="FILE", help="scored once, at the end")
     add("-vv", "--vectors", action="append", help="a vector file or hub model; may be repeated")
     add("-v", "--vocab", metavar="FILE", help="the words of a vector file that has only numbers")
@@ -34,7 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     for setting in fields(Config)[1:]:
         if setting.name in _GROUPS:
-            add = parser.add_argument_group(f"{_GROUPS[setting.name]} (default: the preset's)").add_argument
+            add = parser.add_argument_group(
+                f"{_GROUPS[setting.name]} (default: the preset's)"
+            ).add_argument
         flags = ["-c"] * (setting.name == "cell") + ["--" + setting.name.replace("_", "-")]
         add(*flags, help=setting.metadata["help"], **_parsing(setting))
 

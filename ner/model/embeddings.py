@@ -24,7 +24,9 @@ def character_cnn(characters: Tensor, alphabet_size: int, filters: int) -> Tenso
         return tf.reshape(strongest, [-1, filters])
 
 
-def sparse_scores(features: Tensor, table_shape: list[int], dropout: Dropout, rate: float) -> Tensor:
+def sparse_scores(
+    features: Tensor, table_shape: list[int], dropout: Dropout, rate: float
+) -> Tensor:
     """The summed tag weights of each token's hand-made features: [B, T, F] ids → [B, T, K]."""
     table = zeros("feature_weights", table_shape, ("features", "tags"))
     B, T, F = tf.unstack(tf.shape(features))
@@ -34,6 +36,8 @@ def sparse_scores(features: Tensor, table_shape: list[int], dropout: Dropout, ra
         present &= dropout.keep(tf.shape(features), rate)
     places = tf.cast(tf.where(present)[:, 0], tf.int32)
     distinct, rows = tf.unique(tf.gather(features, places))  # one gradient row for each
-    sums = tf.sparse.segment_sum(tf.gather(table, distinct), rows, places // F, num_segments=B * T)
+    # The cast keeps TensorFlow from "simplifying" this into a copy of the whole table.
+    used = tf.gather(table, tf.cast(distinct, tf.int64))
+    sums = tf.sparse.segment_sum(used, rows, places // F, num_segments=B * T)
     scores = tf.reshape(sums, [B, T, table_shape[1]])
     return scores / (1 - rate) if dropout.active(rate) else scores

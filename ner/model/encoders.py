@@ -62,7 +62,9 @@ def _convolve(x: Tensor, context: Context, dilation: int, scope: str) -> Tensor:
     with tf.variable_scope(scope, reuse=tf.AUTO_REUSE):
         real = context.inner_dropout(x) * tf.cast(context.mask, tf.float32)[:, :, None]
         padded = tf.pad(real, [[0, 0], [dilation, dilation], [0, 0]])
-        taps = tf.concat([padded[:, : -2 * dilation], real, padded[:, 2 * dilation :]], axis=-1)
+        # `tf.slice`, because the gradient of `padded[:, a:b]` is many times slower.
+        left, right = (tf.slice(padded, [0, t, 0], tf.shape(x)) for t in (0, 2 * dilation))
+        taps = tf.ensure_shape(tf.concat([left, real, right], -1), [None, None, 3 * x.shape[-1]])
         return x + tf.nn.relu(dense(taps, x.shape[-1], "filters"))
 
 

@@ -60,7 +60,12 @@ def _loop(cell: Cell, x: Named, W: Named, remember: bool = False) -> tuple[Tenso
 
     def body(t: Tensor, state: Tensor, outputs: Tensor, memos: Named) -> tuple:
         output, state, memo = cell.step({g: inputs[g].read(t) for g in x}, state, W)
-        return t + 1, state, outputs.write(t, output), {n: memos[n].write(t, memo[n]) for n in names}
+        return (
+            t + 1,
+            state,
+            outputs.write(t, output),
+            {n: memos[n].write(t, memo[n]) for n in names},
+        )
 
     start = (0, first_state, _per_step(cell, T), {name: _per_step(cell, T) for name in names})
     _, _, outputs, memos = tf.while_loop(lambda t, *_: t < T, body, start)

@@ -71,5 +71,7 @@ class Examples:
         if self.per_word:
             distinct, rows = np.unique(batch["words"], return_inverse=True)
             batch["words"] = rows.astype(np.int32)
+            # TensorFlow prepares its kernels anew for each shape, so keep the shapes few.
+            distinct = np.pad(distinct, (0, -len(distinct) % 32))
             batch |= {name: table[distinct] for name, table in self.per_word.items()}
         return batch

@@ -17,6 +17,8 @@ from ner.preprocessing.templates import FeatureIndex
 from ner.preprocessing.vocabulary import Alphabet, Vocabulary
 from ner.preprocessing.windows import Text, featurize_windows
 
+EMBEDDINGS = "model/features/embeddings"
+
 
 @dataclass(frozen=True)
 class Featurizer:
@@ -43,7 +45,9 @@ class Featurizer:
         labels = filter(None, (train.scheme.split(tag)[1] for tag in tags))
         return replace(
             self,
-            vocabulary=self.vocabulary.extended(text, config.vocab_size if config.embed_size else 0),
+            vocabulary=self.vocabulary.extended(
+                text, config.vocab_size if config.embed_size else 0
+            ),
             alphabet=self.alphabet.extended(text) if config.char_filters else self.alphabet,
             features=self.features.extended(text),
             tagset=self.tagset.extended(labels, train.scheme),
@@ -88,8 +92,8 @@ class Featurizer:
 
 def load_and_preprocess_data(
     config: Config, train: Corpus, sources: Sequence[str | Path] = (), vocab: Path | None = None
-) -> tuple[Featurizer, np.ndarray]:
-    """A featurizer for `train`, and the first values of the embeddings. No other data shapes them."""
+) -> tuple[Featurizer, dict[str, np.ndarray]]:
+    """A featurizer for `train`, and the weights that start from given values, by name."""
     featurizer = Featurizer.empty(config, train.scheme).extended(train)
     if sources and config.decoder == "hmm":
         raise SettingsError("an HMM counts words and cannot use --vectors; try --preset crf")
@@ -101,4 +105,5 @@ def load_and_preprocess_data(
         if not tuned
     ]
     embeddings = load_embeddings(featurizer.vocabulary, words, tuned, vocab, config)
-    return replace(featurizer, embed_size=embeddings.shape[1], vectors=frozen), embeddings
+    weights = {EMBEDDINGS: embeddings} if config.embed_size else {}
+    return replace(featurizer, embed_size=embeddings.shape[1], vectors=frozen), weights

@@ -76,7 +76,9 @@ def load_frozen_vectors(
     """The vectors of the training `words`, and of the `extra` most frequent others, in float16."""
     if is_model(source):
         pieces = PieceVectors.from_hub(source)
-        logger.info(f"{Path(source).name}: vectors for every word (100%), {pieces.table.shape[1]} dimensions")
+        logger.info(
+            f"{Path(source).name}: vectors for every word (100%), {pieces.table.shape[1]} dimensions"
+        )
         return PieceVectors(pieces.tokenizer_json, _rescaled(pieces.table, pieces.embed(words)))
     found = load_vectors(source, words, vocab=vocab, extra=extra, normalize=normalize)
     vectors = WordVectors(found.words, found.table)

@@ -58,7 +58,9 @@ class FeatureIndex:
         key = int(self.keys[t][feature - self._first_ids[t]])
         numbers = [(key >> _BITS * part) % 2**_BITS for part in range(len(self._parts[t]))]
         reserved = len(_RESERVED_VALUES)
-        values = [_RESERVED_VALUES[n] if n < reserved else self.values[n - reserved] for n in numbers]
+        values = [
+            _RESERVED_VALUES[n] if n < reserved else self.values[n - reserved] for n in numbers
+        ]
         return f"{self.templates[t]} = {' '.join(values)}"
 
     @property

@@ -34,7 +34,11 @@ class Text:
 
 
 def window_iterator(
-    values: np.ndarray, lengths: np.ndarray, offsets: Iterable[int], start: ArrayLike, end: ArrayLike
+    values: np.ndarray,
+    lengths: np.ndarray,
+    offsets: Iterable[int],
+    start: ArrayLike,
+    end: ArrayLike,
 ) -> Iterator[np.ndarray]:
     """For each offset, every token's neighbour there, or `start` or `end` outside its sentence."""
     position = np.arange(len(values)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
