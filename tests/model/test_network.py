@@ -1,0 +1,137 @@
+"""What must hold for every model, whatever its parts."""
+
+import pickle
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import ner
+from ner.config import Config
+from ner.model.backend import new_graph, new_session, tf
+from ner.model.decoders import DECODERS
+from ner.model.encoders import ATTENTION_SPAN, ENCODERS
+from ner.model.layers import Dropout
+from ner.model.network import Step
+from ner.preprocessing.featurizer import load_and_preprocess_data
+from ner.training import Trainer
+
+CORPUS = ner.read(
+    (tokens.split(), tags.split())
+    for tokens, tags in [
+        ("Ada Lovelace lived in London .", "B-PER I-PER O O B-LOC O"),
+        ("Rain", "O"),
+        ("The Bank of Peru hired Omar in 1999", "O B-ORG I-ORG I-ORG O B-PER O O"),
+        ("Oslo Lima", "B-LOC B-LOC"),
+    ]
+)
+TOKENS, TAGS = [list(s.tokens) for s in CORPUS], [list(s.tags) for s in CORPUS]
+SMALL = {"embed_size": 8, "char_filters": 4, "word_size": 6, "hidden_size": 12, "heads": 2}
+EVERYTHING = np.arange(len(CORPUS))
+
+
+def build(preset, **settings):
+    featurizer, weights = load_and_preprocess_data(Config.create(preset, **settings), CORPUS)
+    trainer = Trainer(featurizer, CORPUS, CORPUS)
+    trainer.weights.assign(trainer.session, weights)
+    return trainer
+
+
+PAIRS = [pair for pair in product(ENCODERS, DECODERS) if pair[1] != "hmm"]
+
+
+@pytest.fixture(scope="module", params=PAIRS, ids="-".join)
+def trained(request):
+    encoder, decoder = request.param
+    layers = 2 if decoder == "softmax" else 1
+    cell = {"softmax": "rnn", "memm": "gru", "crf": "lstm"}[decoder]
+    trainer = build(
+        "bilstm-crf", **SMALL, encoder=encoder, decoder=decoder, cell=cell, layers=layers
+    )
+    first, batch = trainer.tagger.weights(), trainer.examples.batch(EVERYTHING)
+    first = {name: value.copy() for name, value in first.items()}
+    for number in range(150):
+        trainer.network.train_on_batch(trainer.session, batch, Step(number, 0.02, 17))
+    return SimpleNamespace(tagger=trainer.tagger, first=first)
+
+
+def test_it_overfits_a_few_sentences(trained):
+    assert trained.tagger.tag_tokens(TOKENS) == TAGS
+
+
+def test_gradients_reach_every_weight(trained):
+    for name, value in trained.tagger.weights().items():
+        assert np.abs(value - trained.first[name]).max() > 1e-3, name
+
+
+def logits(tagger, sentences):
+    batch = tagger.featurizer.featurize(sentences).batch(np.arange(len(sentences)))
+    values = tagger.session.run(tagger.network.logits, tagger.network.create_feed_dict(batch))
+    return [row[: len(sentence)] for row, sentence in zip(values, sentences, strict=True)]
+
+
+def test_it_reloads_to_the_same_output(trained):
+    copy = pickle.loads(pickle.dumps(trained.tagger))
+    assert copy.tag_tokens(TOKENS) == TAGS
+    np.testing.assert_array_equal(logits(copy, TOKENS)[2], logits(trained.tagger, TOKENS)[2])
+
+
+def test_a_batch_equals_its_sentences_one_by_one(trained):
+    long = TOKENS[2] * (ATTENTION_SPAN // 8 + 2)
+    sentences = [*TOKENS, [], long, ["Llanfairpwllgwyngyll" * 3, "雨", ""]]
+    together = zip(logits(trained.tagger, sentences), trained.tagger.tag_tokens(sentences), strict=True)
+    for sentence, (scores, tags) in zip(sentences, together, strict=True):
+        np.testing.assert_allclose(logits(trained.tagger, [sentence])[0], scores, atol=1e-3)
+        assert trained.tagger.tag_tokens([sentence]) == [tags]
+
+
+def test_huge_sentences_and_tokens_get_every_tag_in_order(trained):
+    sentences = [TOKENS[0], TOKENS[0] * 850, ["x" * 5000, "\u200b", "\ud800"], TOKENS[2]]
+    tags = trained.tagger.tag_tokens(sentences)
+    assert list(map(len, tags)) == list(map(len, sentences))
+    assert [tags[0], tags[3]] == [TAGS[0], TAGS[2]]
+
+
+@pytest.mark.parametrize("preset", ["rnn", "gru"])
+def test_static_and_dynamic_graphs_agree(preset, tmp_path, monkeypatch):
+    monkeypatch.setattr("ner.training.STATIC_STEPS", 6)
+    static = build(preset, hidden_size=7, dropout=0.0, unroll="static")
+    dynamic = build(preset, hidden_size=7, dropout=0.0, seed=1)
+    assert static.static_steps == 8  # the longest sentence, so that no token is dropped
+    static.weights.save(static.session, tmp_path / "model")
+    dynamic.weights.restore(dynamic.session, tmp_path / "model")
+
+    def run(trainer):
+        network, batch = trainer.network, trainer.examples.batch(np.arange(2), trainer.static_steps)
+        feed = network.create_training_feed(batch, Step(0, 0.0, 7))
+        scores, *rest = trainer.session.run([network.logits, network.loss, *network.gradients], feed)
+        return [scores[batch["mask"]], *rest]
+
+    for expected, found in zip(run(static), run(dynamic), strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("limit", [0.0, 0.01])
+def test_clipping_bounds_the_gradient_that_adam_sees(limit):
+    trainer = build("window", hidden_size=5, max_grad_norm=limit)
+    batch = trainer.examples.batch(np.arange(17))
+    _, norm = trainer.network.train_on_batch(trainer.session, batch, Step(0, 0.001, 17))
+    state = trainer.state.read(trainer.session)
+    moments = np.concatenate([v.ravel() for name, v in state.items() if name.endswith("/Adam")])
+    assert norm > 0.1
+    assert np.linalg.norm(moments) / (1 - 0.9) == pytest.approx(limit or norm, rel=1e-3)
+
+
+def test_dropout_keeps_the_mean_and_follows_its_seed():
+    with new_graph() as graph:
+        seed, ones = tf.placeholder(tf.int64, []), tf.ones([200, 501])
+        dropout = Dropout(seed)
+        outputs = [dropout(ones, 0.3), dropout(ones, 0.3)]
+        assert Dropout()(ones, 0.3) is ones
+    with new_session(graph) as session:
+        (first, second), again, other = (session.run(outputs, {seed: n}) for n in (1, 1, 2))
+    assert (first == 0).mean() == pytest.approx(0.3, abs=0.01)
+    assert first.mean() == pytest.approx(1, abs=0.01)
+    assert (first == again[0]).all()
+    assert (first != second).any() and (first != other[0]).any()

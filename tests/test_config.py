@@ -1,0 +1,48 @@
+from dataclasses import fields
+
+import pytest
+
+from ner import SettingsError
+from ner.config import PRESETS, Config
+from ner.model.cells import CELLS
+from ner.model.decoders import DECODERS
+from ner.model.encoders import ENCODERS
+
+
+def test_the_choices_are_what_the_model_offers():
+    choices = {setting.name: setting.metadata.get("choices") for setting in fields(Config)}
+    for name, table in {"cell": CELLS, "encoder": ENCODERS, "decoder": DECODERS}.items():
+        assert choices[name] == tuple(table)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_setting_overrides_its_preset(preset):
+    assert Config.create(preset, seed=7).seed == 7
+
+
+def test_a_setting_brings_what_it_needs():
+    assert Config.create(cell="gru") == Config.create("gru")
+    assert Config.create("window", cell="lstm").encoder == "recurrent"
+    assert Config.create("crf", encoder="cnn").embed_size > 0
+    assert Config.create("bilstm-crf", encoder="window").window_size == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"epoch": 3}, "did you mean 'epochs'"),
+        ({"preset": "lstm-crf"}, "did you mean 'bilstm-crf'"),
+        ({"epochs": 0}, "--epochs must be at least 1"),
+        ({"epochs": "3"}, "--epochs must be of type int"),
+        ({"dropout": 1}, "below 1"),
+        ({"learning_rate": float("nan")}, "--learning-rate must be"),
+        ({"decoder": "crff"}, "one of softmax"),
+        ({"decoder": "hmm"}, "use --preset hmm"),
+        ({"templates": ["colour[0]"]}, "cannot read the template"),
+        ({"encoder": "transformer", "heads": 7}, "multiple of --heads"),
+        ({"embed_size": 0}, "no features"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(SettingsError, match=message):
+        Config.create(**settings)
