@@ -1,24 +1,39 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path to write; it takes the place of `path` only once it is whole."""
-    scratch = path.with_name(f".partial-{path.name}")
+    if path.exists() and not path.is_file():  # a pipe or a device must stay what it is
+        yield path
+        return
+    target = Path(os.path.realpath(path))  # and so must a link
+    scratch = target.with_name(f".partial-{path.name}")
     try:
         yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    except OSError as error:  # name the file that the user knows, not the scratch one
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+        sync(scratch)
+        if target.exists():
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
+    except OSError as error:
+        if error.errno and str(error.filename or scratch) == str(scratch):
+            raise OSError(error.errno, error.strerror, str(path)) from error  # the name users know
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def sync(path: Path) -> None:
+    """Wait until a file is on the disk."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def write_text(path: Path, text: str) -> None:

@@ -4,19 +4,22 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from ner.corpus.reading import ReadOptions, Source, read
 from ner.corpus.schemes import TOKEN
-from ner.corpus.sentence import Corpus
+from ner.corpus.sentence import Corpus, Sentence
 from ner.errors import DataError, SettingsError
+from ner.preprocessing.hub_vectors import split_dimension
 
 logger = logging.getLogger(__name__)
 
 HELD_OUT = 10  # with no dev data, one training sentence in so many serves as that
+_IN_MEMORY = "(in memory)"
+_LISTS = ("train", "vectors")
 
 
 def sample_file(name: str) -> Path:
@@ -47,36 +50,62 @@ class Inputs:
     def record(self, folder: Path) -> dict[str, Any]:
         """As JSON with no absolute path: files are named from the run `folder`."""
 
-        def named(source: Any) -> str | None:
+        def named(source: Source) -> str:
             if not isinstance(source, str | os.PathLike):
                 return _IN_MEMORY
-            exists = Path(source).exists()  # a hub model's name is no path
-            return (
-                os.path.relpath(Path(source).resolve(), folder.resolve()) if exists else str(source)
-            )
+            if not _exists(path := Path(source)):  # a hub model's name is no path
+                return os.fspath(source)
+            return os.path.relpath(path.parent.resolve() / path.name, folder.resolve())
 
-        return vars(self._map_sources(named)) | {"folder": os.path.relpath(folder.resolve())}
+        return _each_source(named, vars(self))
 
     @classmethod
-    def from_record(cls, record: dict[str, Any], folder: Path) -> "Inputs":
-        """The inverse, which also finds the files if the folder has moved but they have not."""
-        record = dict(record)
-        places = (folder.resolve(), Path(record.pop("folder", ".")).resolve())
+    def from_record(cls, record: dict[str, Any], path: Path, given: dict[str, Any]) -> "Inputs":
+        """The inverse, for the `config.json` at `path`. What is `given` overrides the record."""
+        if given.get("init_from"):  # that model brings its own
+            record = record | {"vectors": [], "vocab": None}
+        try:
+            kept = {name: value for name, value in record.items() if name not in given}
+            kept |= {name: [kept[name]] for name in _LISTS if isinstance(kept.get(name), str)}
+            options = {n: v for n, v in given.get("reading", {}).items() if v is not None}
+            reading = record.get("reading", {}) | options
+            if not reading.keys() <= ReadOptions.__optional_keys__:
+                raise TypeError
+            found = _each_source(lambda name: _find(name, path.parent), kept)
+            inputs = cls(**found | given | {"reading": reading})
+        except (TypeError, AttributeError):
+            names = ", ".join(each.name for each in fields(cls))
+            raise SettingsError(f'{path}: cannot use its "inputs"; they may be {names}') from None
+        for split, flag in (("train", "-dt"), ("dev", "-dd"), ("test", "--data-test")):
+            for name in filter(None, found.get(split, []) if flag == "-dt" else [found.get(split)]):
+                if not Path(name).exists():
+                    raise DataError(f"cannot find the {split} data of {path}, {name}; give {flag}")
+        return inputs
 
-        def found(name: str) -> str:
-            paths = (os.path.normpath(place / name) for place in places)
-            return next((os.path.relpath(path) for path in paths if Path(path).exists()), name)
 
-        return cls(**record)._map_sources(found)
+def _each_source(change: Callable[[Any], str], inputs: Mapping[str, Any]) -> dict[str, Any]:
+    def changed(name: str, value: Any) -> Any:
+        if name == "reading" or value is None:
+            return value
+        return list(map(change, value)) if name in _LISTS else change(value)
 
-    def _map_sources(self, change: Callable[[Any], Any]) -> "Inputs":
-        lists = {name: list(map(change, getattr(self, name))) for name in ("train", "vectors")}
-        singles = {name: getattr(self, name) for name in ("dev", "test", "vocab", "init_from")}
-        changed: dict[str, Any] = {n: change(s) for n, s in singles.items() if s is not None}
-        return replace(self, **(lists | changed))
+    return {name: changed(name, value) for name, value in inputs.items()}
 
 
-_IN_MEMORY = "(in memory)"
+def _exists(source: Path) -> bool:
+    return source.exists() or Path(split_dimension(source)[0]).exists()
+
+
+def _find(name: str, folder: Path) -> str:
+    """A file that was named from a run folder, though the folder or its record may have moved.
+
+    If it has, the part of the name after `../..` is sought from here and from there upwards.
+    """
+    folder, here = folder.resolve(), Path.cwd()
+    tail = Path(*(part for part in Path(name).parts if part != ".."))
+    places = (here, *here.parents, folder, *folder.parents) if name.startswith("..") else (here,)
+    paths = (Path(os.path.normpath(folder / name)), *(place / tail for place in places))
+    return next((str(path) for path in paths if _exists(path)), name)
 
 
 @dataclass(frozen=True)
@@ -91,11 +120,9 @@ class Splits:
     def read(cls, inputs: Inputs) -> "Splits":
         """Read them all, so that a fault in any shows before training starts."""
 
-        def corpus(source: Source, name: str | None = None) -> Corpus:
-            if isinstance(source, str) and source == _IN_MEMORY:
-                raise DataError("that run's data was in memory; give the same sentences again")
+        def corpus(source: Source) -> Corpus:
             found = read(source, **inputs.reading)
-            return replace(found, source=name or Path(found.source).name)
+            return replace(found, source=Path(found.source).name)  # no path enters the run
 
         def sample(name: str) -> Corpus:
             return replace(read(sample_file(name)), source=f"the model-labelled sample's {name}")
@@ -133,7 +160,7 @@ class Splits:
             tags = {tag for sentence in corpus for tag in sentence.tags}
             if unknown := {corpus.scheme.split(tag)[1] for tag in tags} - {None, *known_labels}:
                 types = ", ".join(sorted(map(str, unknown)))
-                logger.warning(f"warning: {name} has types that train lacks, all misses: {types}")
+                logger.warning(f"warning: {name} has types that train lacks: {types} (all missed)")
 
 
 def _check_same_task(train: Corpus, other: Corpus) -> None:
@@ -163,7 +190,7 @@ def _held_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
     if len(corpus) < HELD_OUT:
         raise DataError(f"{corpus.source} is too small to hold out dev data; give --data-dev")
     run = max(1, len(corpus) // (HELD_OUT * 20))
-    parts: tuple[list, list] = [], []
+    parts: tuple[list[Sentence], list[Sentence]] = [], []
     for index, sentence in enumerate(corpus):
         parts[index // run % HELD_OUT == HELD_OUT - 1].append(sentence)
     dev = Corpus(parts[1], corpus.scheme, f"a tenth held out from {corpus.source}")

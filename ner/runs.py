@@ -3,6 +3,9 @@
 import json
 import logging
 import os
+import shlex
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +15,7 @@ import numpy as np
 from ner import logs
 from ner.config import Config
 from ner.corpus.writing import format_columns
-from ner.errors import DataError, NerError, SettingsError
+from ner.errors import DataError, ModelError, NerError, SettingsError
 from ner.evaluation.aligned import format_results
 from ner.evaluation.report import entity_texts, render_report
 from ner.evaluation.scores import score
@@ -41,56 +44,64 @@ def train(
     `settings` (of `Config`) and `sources` (of `Inputs`) are what the user chose. They override
     those of the run to resume, the `config.json` to repeat, the model to start from, or the preset.
     """
-    if resume:
-        if path is None or repeat:
-            raise SettingsError("--resume needs the run's folder as --model-path, and no --config")
-        repeat = RunFolder.existing(path).path / "config.json"
-    inputs, base = Inputs(), {}
-    if repeat:
-        config, record = read_record(Path(repeat))
-        inputs, base = (
-            Inputs.from_record(record.get("inputs", {}), Path(repeat).parent),
-            asdict(config),
-        )
-    elif sources.get("init_from"):
-        base = asdict(RunFolder.existing(sources["init_from"]).record()[0])
-    if base and settings.get("preset", base["preset"]) != base["preset"]:
-        raise SettingsError(f"that run's preset is {base['preset']}; leave out --preset")
-    config, inputs = Config.create(**base | settings), replace(inputs, **sources)
-    return (
-        _resume(config, inputs, RunFolder(path))
-        if resume and path
-        else _start(config, inputs, path)
-    )
+    if not resume:
+        return _start(settings, sources, path, Path(repeat) if repeat else None)
+    if path is None or repeat:
+        raise SettingsError("--resume needs the run's folder as --model-path, and no --config")
+    return _resume(settings, sources, RunFolder.existing(path))
 
 
-def _start(config: Config, inputs: Inputs, path: str | os.PathLike[str] | None) -> RunFolder:
+def _start(
+    settings: dict[str, Any],
+    sources: dict[str, Any],
+    path: str | os.PathLike[str] | None,
+    repeat: Path | None,
+) -> RunFolder:
     """Train in a new run folder."""
-    folder = RunFolder.fresh(path, config.preset)
-    splits = Splits.read(inputs)
-    with folder.locked():
-        folder.require_free()
-        try:
-            folder.write_record(config, inputs.record(folder.path), splits.checksums())
-            _run(config, inputs, splits, folder)
-        except NerError:
-            if not folder.history():
-                folder.discard()
-            raise
+    if repeat:
+        record = read_record(repeat)
+        inputs, base = Inputs.from_record(record["inputs"], repeat, sources), record["settings"]
+    else:
+        inputs, base = Inputs(**sources), {}
+    if inputs.init_from:
+        base = asdict(RunFolder.existing(inputs.init_from).record()[0]) | base
+    config, splits = _overridden(base, settings), Splits.read(inputs)
+    sums = splits.checksums()
+    if repeat and not sources.get("train") and (split := _changed(sums, record["checksums"])):
+        logger.warning(f"warning: the {split} data is not what {repeat} records")
+
+    with _explained(None):
+        folder = RunFolder.timestamped(config.preset) if path is None else RunFolder(path)
+        folder.require_free()  # before the lock, which would leave a file there
+        with folder.locked():
+            folder.require_free()
+            folder.write_record(config, inputs.record(folder.path), sums)
+            with _explained(folder):
+                try:
+                    _run(config, inputs, splits, folder)
+                except NerError:
+                    if not folder.history():
+                        folder.discard()
+                    raise
     return folder
 
 
-def _resume(config: Config, inputs: Inputs, folder: RunFolder) -> RunFolder:
-    """Go on with a run, under its own settings; only the number of epochs may differ."""
-    with folder.locked():
-        recorded, record = folder.record()
-        if replace(config, epochs=recorded.epochs, patience=recorded.patience) != recorded:
+def _resume(settings: dict[str, Any], sources: dict[str, Any], folder: RunFolder) -> RunFolder:
+    """Go on with a run, under its own settings; only its length may differ."""
+    with _explained(folder), folder.locked():
+        (recorded, record), done = folder.record(), len(folder.history())
+        config, path = _overridden(asdict(recorded), settings), folder.path / "config.json"
+        inputs = Inputs.from_record(record["inputs"], path, sources)
+        same = replace(config, epochs=recorded.epochs, patience=recorded.patience) == recorded
+        if not same or _origin(inputs.record(folder.path)) != _origin(record["inputs"]):
             raise SettingsError("--resume can change only --epochs and --patience; try --init-from")
+        if config.epochs < done:
+            raise SettingsError(f"{folder.path} already has {done} epochs; raise --epochs")
         splits = Splits.read(inputs)
         sums = splits.checksums()
-        if changed := [n for n in ("train", "dev") if sums[n] != record["checksums"][n]]:
+        if split := _changed(sums, record["checksums"]):
             raise DataError(
-                f"the {changed[0]} data has changed since {folder.path} began; "
+                f"the {split} data has changed since {folder.path} began; "
                 "restore it, or start a new run with --init-from"
             )
         folder.write_record(config, inputs.record(folder.path), sums)
@@ -98,8 +109,40 @@ def _resume(config: Config, inputs: Inputs, folder: RunFolder) -> RunFolder:
     return folder
 
 
+def _overridden(base: dict[str, Any], settings: dict[str, Any]) -> Config:
+    if "preset" in base and (settings.get("preset") or base["preset"]) != base["preset"]:
+        raise SettingsError(f"that run's preset is {base['preset']}; leave out --preset")
+    return Config.create(**base | settings)
+
+
+def _origin(inputs: dict[str, Any]) -> list[str]:
+    """The names of what a run's first weights came from, wherever those files now lie."""
+    return [Path(name).name for name in (*inputs.get("vectors", ()), inputs.get("init_from") or "")]
+
+
+def _changed(sums: dict[str, str], recorded: dict[str, str]) -> str | None:
+    """Which of the splits that shape a model differs from the record, if any."""
+    return next((n for n in ("train", "dev") if recorded.get(n, sums[n]) != sums[n]), None)
+
+
+@contextmanager
+def _explained(resumable: RunFolder | None) -> Iterator[None]:
+    """Say what stopped a run from outside, and how to go on if there is a folder to resume."""
+    hint = resumable and f"go on with: train --resume -m {shlex.quote(str(resumable.path))}"
+    try:
+        yield
+    except KeyboardInterrupt:
+        if hint:
+            logger.warning(f"\nInterrupted; {hint}")
+        raise
+    except OSError as error:
+        remedy = f"put that right, then {hint}" if hint else "choose another --model-path"
+        place = f"{error.filename}: " if error.filename else ""
+        raise ModelError(f"{place}{error.strerror or error}; {remedy}") from error
+
+
 def _run(config: Config, inputs: Inputs, splits: Splits, folder: RunFolder) -> None:
-    with logs.sent_to(logging.FileHandler(folder.path / "log", encoding="utf-8")):
+    with logs.sent_to(logs.LogFile(folder.path / "log")):
         if done := len(folder.history()):
             logger.info(f"Resuming after epoch {done}.")
             trainer = _trainer(folder.featurizer(), splits)
@@ -107,8 +150,9 @@ def _run(config: Config, inputs: Inputs, splits: Splits, folder: RunFolder) -> N
             trainer = _continue_from(RunFolder.existing(inputs.init_from), config, splits, folder)
         else:
             trainer = _begin(config, inputs, splits, folder)
-        history = trainer.fit(folder)
-        _write_results(trainer.tagger, splits, folder, history)
+        with closing(trainer.session):
+            history = trainer.fit(folder)
+            _write_results(trainer.tagger, splits, folder, history)
 
 
 def _trainer(featurizer: Featurizer, splits: Splits) -> "Trainer":

@@ -4,6 +4,7 @@ import json
 import logging
 import shutil
 import textwrap
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
@@ -19,6 +20,7 @@ from ner import logs
 from ner.config import Config
 from ner.evaluation.scores import Scores
 from ner.model.backend import tf
+from ner.model.checkpoints import writing
 
 logger = logging.getLogger(__name__)
 
@@ -49,31 +51,33 @@ class Summaries:
     @contextmanager
     def epoch(self, epoch: int) -> Iterator[None]:
         """Open the epoch's event files."""
-        with ExitStack() as stack:
+        with _quiet_writer_threads(), ExitStack() as stack:
             self._writer = stack.enter_context(self._open(self.directory, epoch))
             self._overlay = None
             if self.config.epoch_curves:
                 overlay = self._open(self._overlay_directory(epoch), epoch)
                 self._overlay = stack.enter_context(overlay)
             if epoch == 1:
-                self._writer.add_graph(self.graph)
-                self._text("settings", json.dumps(asdict(self.config), indent=2), 0)
+                with writing(self.directory):
+                    self._writer.add_graph(self.graph)
+                self._text("settings", _settings(self.config), 0)
             hidden = not logs.on_screen() or None  # None shows it on a terminal only
             self._bar = stack.enter_context(
-                tqdm(desc=f"epoch {epoch}", leave=False, disable=hidden)
+                tqdm(desc=f"epoch {epoch}", unit=" batches", leave=False, disable=hidden)
             )
             yield
 
     def expect(self, batches: int) -> None:
+        """Say how long the epoch is."""
         self._bar.reset(batches)
         self._batches = 0
 
     def batch(self, step: int, loss: float, running_loss: float, **scalars: float) -> None:
         """Record one update; `loss` is the mean over its unmasked tokens."""
         named = {f"train/{name}": value for name, value in {"loss": loss, **scalars}.items()}
-        self._writer.add_summary(_scalars(named), step)
+        self._add(self._writer, _scalars(named), step)
         if self._overlay:
-            self._overlay.add_summary(_scalars({"loss_by_epoch": loss}), self._batches)
+            self._add(self._overlay, _scalars({"loss_by_epoch": loss}), self._batches)
         self._batches += 1
         self._bar.set_postfix_str(f"loss {running_loss:.4f}", refresh=False)
         self._bar.update()
@@ -88,11 +92,11 @@ class Summaries:
         """Record an epoch's metrics, dev scores and weights."""
         epoch = int(row["epoch"])
         dev = {key.replace("_", "/"): value for key, value in row.items() if key.startswith("dev_")}
-        self._writer.add_summary(_scalars(dev), epoch)
+        self._add(self._writer, _scalars(dev), epoch)
         self._text("dev/confusion_matrix", scores.confusion.format_matrix(), epoch)
         for name, values in weights.items():
             sample = values.ravel()[:: values.size // HISTOGRAM_SAMPLE | 1]
-            self._add(histogram_pb(name, sample), epoch)
+            self._add(self._writer, histogram_pb(name, sample), epoch)
 
         self._bar.close()
         cells = (f"{row[key] * by:>{len(h)}{kind}}" for h, (key, by, kind) in _COLUMNS.items())
@@ -102,20 +106,47 @@ class Summaries:
     def _overlay_directory(self, epoch: int) -> Path:
         return self.directory / f"epoch {epoch}"
 
-    def _open(self, directory: Path, epoch: int) -> tf.summary.FileWriter:
-        with self.graph.as_default():  # a FileWriter refuses to start in eager mode
-            suffix = f".epoch-{epoch:05}"
-            return tf.summary.FileWriter(
-                directory, max_queue=1000, flush_secs=5, filename_suffix=suffix
+    @contextmanager
+    def _open(self, directory: Path, epoch: int) -> Iterator[tf.summary.FileWriter]:
+        with writing(directory), self.graph.as_default():  # it refuses to start in eager mode
+            writer = tf.summary.FileWriter(
+                directory, max_queue=1000, flush_secs=5, filename_suffix=f".epoch-{epoch:05}"
             )
+        try:
+            yield writer
+        finally:
+            with writing(directory):
+                writer.close()
 
     def _text(self, tag: str, text: str, step: int) -> None:
         """TensorBoard renders text as Markdown; indented as code, a user's labels stay text."""
-        self._add(text_pb(tag, textwrap.indent(text, "    ")), step)
+        self._add(self._writer, text_pb(tag, textwrap.indent(text, "    ")), step)
 
-    def _add(self, summary: Summary, step: int) -> None:
-        self._writer.add_summary(summary.SerializeToString(), step)
+    def _add(self, writer: tf.summary.FileWriter, summary: Summary, step: int) -> None:
+        with writing(self.directory):
+            writer.add_summary(summary.SerializeToString(), step)
 
 
-def _scalars(values: Mapping[str, float]) -> tf.Summary:
-    return tf.Summary(value=[{"tag": tag, "simple_value": value} for tag, value in values.items()])
+@contextmanager
+def _quiet_writer_threads() -> Iterator[None]:
+    """A FileWriter's thread prints its error, although the writer then raises that in ours."""
+    name, report = "EventLoggerThread", threading.excepthook
+
+    def from_elsewhere(record: logging.LogRecord) -> bool:
+        return record.threadName != name
+
+    threading.excepthook = lambda died: getattr(died.thread, "name", "") == name or report(died)
+    tf.get_logger().addFilter(from_elsewhere)
+    try:
+        yield
+    finally:
+        tf.get_logger().removeFilter(from_elsewhere)
+        threading.excepthook = report
+
+
+def _settings(config: Config) -> str:
+    return "\n".join(f"{name:<16}{json.dumps(value)}" for name, value in asdict(config).items())
+
+
+def _scalars(values: Mapping[str, float]) -> Summary:
+    return Summary(value=[{"tag": tag, "simple_value": value} for tag, value in values.items()])

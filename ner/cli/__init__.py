@@ -45,8 +45,8 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one verb and return the exit status."""
-    args = _parse(sys.argv[1:] if argv is None else argv)
     try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
         with logs.sent_to(logs.screen()):
             status: int = args.run(args) or 0
         sys.stdout.flush()
@@ -59,6 +59,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+    except MemoryError:
+        print("error: out of memory; use less data or a smaller model", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     return 1

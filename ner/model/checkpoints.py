@@ -1,7 +1,11 @@
 """Moving weights between a session, the disk and arrays."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import re
+import shutil
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -12,6 +16,28 @@ from ner.model.layers import GROWING_AXES
 Axes = Mapping[str, Sequence[Hashable]]
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn TensorFlow's failure to write `path` into the error that Python would raise."""
+    try:
+        yield
+    except (tf.errors.OpError, IndexError, ValueError, RuntimeError) as error:  # by its cause
+        reason = re.search(r"; ([A-Z][\w /-]+)", str(error))  # "PATH; No space left on device"
+        raise OSError(None, reason[1] if reason else "the disk may be full", str(path)) from error
+
+
+@contextmanager
+def _plainly_named(prefix: Path) -> Iterator[Path]:
+    """A checkpoint, or a copy: TensorFlow reads a path both as a pattern and as it stands."""
+    if not re.search(r"[*?[\\]", prefix.as_posix()):
+        yield prefix
+        return
+    with TemporaryDirectory() as scratch:
+        for path in prefix.parent.glob(f"{prefix.name}.*"):
+            shutil.copy(path, scratch)
+        yield Path(scratch, prefix.name)
+
+
 class Variables:
     """Some variables of the default graph, by name."""
 
@@ -20,25 +46,24 @@ class Variables:
         self._saver = tf.train.Saver(self._variables, max_to_keep=None)
 
     def save(self, session: tf.Session, prefix: Path) -> None:
-        try:
-            with session.graph.as_default():
-                self._saver.save(session, str(prefix), write_meta_graph=False, write_state=False)
-        except tf.errors.OpError as error:
-            reason = error.message.splitlines()[-1].rpartition("; ")[2]
-            raise ModelError(f"cannot write {prefix} ({reason}); make room, then resume") from None
+        with writing(prefix), session.graph.as_default():
+            self._saver.save(session, str(prefix), write_meta_graph=False, write_state=False)
 
     def restore(self, session: tf.Session, prefix: Path) -> None:
         try:
-            with session.graph.as_default():
-                self._saver.restore(session, str(prefix))
-        except (tf.errors.OpError, ValueError):
-            raise ModelError(f"{prefix}.* is missing or damaged; copy the folder again") from None
+            with _plainly_named(prefix) as readable, session.graph.as_default():
+                self._saver.restore(session, str(readable))
+        except (tf.errors.OpError, ValueError, FileNotFoundError):
+            raise ModelError(
+                f"{prefix}.* is missing or damaged, or does not fit config.json; "
+                "copy the folder again"
+            ) from None
 
     def read(self, session: tf.Session) -> dict[str, np.ndarray]:
         return session.run(self._variables)
 
     def assign(self, session: tf.Session, values: Mapping[str, np.ndarray]) -> None:
-        """Feed `values` to the variables' initialisers, which keeps large tables out of the graph."""
+        """Feed `values` to the variables' initialisers, so that no table enters the graph."""
         initializers = {name: self._variables[name].initializer for name in values}
         session.run(initializers, {initializers[name].inputs[1]: values[name] for name in values})
 
