@@ -30,10 +30,18 @@ class Config:
     vocab_size: int = _setting(10_000, "how many frequent words get an embedding", least=0)
     window_size: int = _setting(1, "neighbours on each side in a token's features", least=0)
     tune_vectors: bool = _setting(True, "start embeddings from --vectors; else keep those frozen")
-    extra_vectors: int = _setting(120_000, "frozen vectors kept beyond training's words", least=0)
+    extra_vectors: int = _setting(150_000, "frozen vectors kept beyond training's words", least=0)
     char_filters: int = _setting(0, "filters of the character CNN; 0 for none", least=0)
     word_size: int = _setting(0, "size to mix characters and frozen vectors down to", least=0)
     templates: tuple[str, ...] = _setting((), "hand-made features, such as 'suffix3[0]'")
+    pretrained: str = _setting("", "a BERT-family model to fine-tune: a hub name or a folder")
+    max_pieces: int = _setting(256, "pieces that it reads at once", least=96)
+    context: bool = _setting(True, "let it see the neighbouring sentences of a document")
+    precision: str = _setting(
+        "auto",
+        "of its matrix products; auto is bfloat16 on a CPU that has it",
+        choices=("auto", "float32", "bfloat16"),
+    )
 
     # Encoder
     encoder: str = _setting(
@@ -68,6 +76,9 @@ class Config:
     learning_rate: float = _setting(0.001, "the step size", least=0)
     warmup_steps: int = _setting(0, "updates over which the step size rises from 0", least=0)
     half_life: float = _setting(0.0, "epochs in which the step size halves; 0 never", least=0)
+    linear_decay: bool = _setting(False, "lower the step size to 0 over --epochs")
+    weight_decay: float = _setting(0.0, "AdamW's decay, as a multiple of the step size", least=0)
+    averaging: float = _rate(0.0, "keep the mean weights of this last share of updates; 0 never")
     max_grad_norm: float = _setting(0.0, "clip gradients to this norm; 0 never", least=0)
     dropout: float = _rate(0.5, "dropout on the encoder's output")
     input_dropout: float = _rate(0.0, "dropout on the features")
@@ -81,18 +92,26 @@ class Config:
             _check_value(setting.name, getattr(self, setting.name), setting)
         for template in self.templates:
             parse_template(template)
-        if not (self.templates or self.embed_size or self.char_filters or not self.tune_vectors):
+        dense = self.embed_size or self.char_filters or self.pretrained
+        if not (dense or self.templates):
             raise SettingsError("the model has no features; raise --embed-size above 0")
         if self.encoder == "transformer" and self.hidden_size % self.heads:
             raise SettingsError("--hidden-size must be a multiple of --heads")
-        dense = self.embed_size or self.char_filters or self.encoder != "none"
-        if self.decoder == "hmm" and (dense or not self.templates):
+        if self.pretrained and self.batch_unit != "tokens":
+            raise SettingsError("with --pretrained, batches count pieces; use --preset bert")
+        if self.decoder == "hmm" and (dense or self.encoder != "none"):
             raise SettingsError("an HMM takes no encoder and no embeddings; use --preset hmm")
+
+    @property
+    def tags_tokens_alone(self) -> bool:
+        """Whether, as in the assignment's window model, each token is an example of its own."""
+        return (self.batch_unit, self.encoder, self.decoder) == ("tokens", "window", "softmax")
 
     @classmethod
     def create(cls, preset: str | None = None, **settings: Any) -> "Config":
-        """A preset with some settings changed. With no preset, `cell="gru"` means that preset."""
-        preset = preset or ("gru" if settings.get("cell") == "gru" else "rnn")
+        """A preset with some settings changed. `pretrained` or `cell="gru"` alone choose theirs."""
+        by_cell = "gru" if settings.get("cell") == "gru" else "rnn"
+        preset = preset or ("bert" if settings.get("pretrained") else by_cell)
         _check_name("preset", preset, list(PRESETS))
         for name in settings:
             _check_name("setting", name, [setting.name for setting in fields(cls)])
@@ -114,7 +133,7 @@ class Config:
 
 _ARCHITECTURE = (
     *("embed_size", "window_size", "char_filters", "word_size", "templates", "encoder", "cell"),
-    *("bidirectional", "hidden_size", "layers", "heads", "decoder", "scheme"),
+    *("bidirectional", "hidden_size", "layers", "heads", "decoder", "scheme", "pretrained"),
 )
 
 
@@ -124,7 +143,7 @@ def _implied(settings: dict[str, Any], preset: dict[str, Any]) -> dict[str, Any]
     if "cell" in settings or settings.get("bidirectional"):
         implied["encoder"] = "recurrent"
     encoder = settings.get("encoder", implied.get("encoder", "none"))
-    if encoder != "none" and preset.get("embed_size") == 0:
+    if encoder != "none" and "templates" in preset:
         implied |= {"embed_size": 50, "embed_scale": 0.1}
     if encoder == "window":
         implied["window_size"] = 1
@@ -200,7 +219,13 @@ _FROM_SCRATCH = {
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "window": {"encoder": "window", "hidden_size": 200, "batch_size": 2048, "batch_unit": "tokens"},
+    "window": {
+        "encoder": "window",
+        "hidden_size": 200,
+        "batch_size": 2048,
+        "batch_unit": "tokens",
+        "sort_batches": False,
+    },
     "rnn": {},
     "gru": {"cell": "gru"},
     "hmm": {
@@ -222,5 +247,21 @@ PRESETS: dict[str, dict[str, Any]] = {
         "inner_dropout": 0.15,
         "learning_rate": 0.002,
         "warmup_steps": 200,
+    },
+    "bert": {
+        "pretrained": "FacebookAI/roberta-base",
+        "embed_size": 0,
+        "window_size": 0,
+        "encoder": "none",
+        "scheme": "bioes",
+        "batch_size": 1024,
+        "batch_unit": "tokens",
+        "epochs": 3,
+        "learning_rate": 6e-5,
+        "warmup_steps": 40,
+        "linear_decay": True,
+        "weight_decay": 0.01,
+        "dropout": 0.1,
+        "inner_dropout": 0.1,
     },
 }

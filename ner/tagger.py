@@ -13,11 +13,12 @@ from ner.config import Config
 from ner.corpus.sentence import Corpus
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
 from ner.errors import DataError, SettingsError
+from ner.hub_tagger import is_hub_model, load_classifier
 from ner.model.backend import new_graph, new_session, tf
 from ner.model.checkpoints import Variables
 from ner.model.lattice import IMPOSSIBLE
 from ner.model.network import TaggingNetwork
-from ner.preprocessing.batching import Batch, Examples, minibatches
+from ner.preprocessing.batching import Batch, Examples
 from ner.preprocessing.featurizer import Featurizer
 from ner.preprocessing.storage import from_arrays, to_arrays
 from ner.preprocessing.tokenization import split_sentences
@@ -48,31 +49,40 @@ class Tagger:
         self.network, self.variables, self.session = network, variables, session
         self.featurizer = network.featurizer
         self.config = network.config
+        self.source: str | None = None  # the run folder or hub model that it was loaded from
 
     @classmethod
     def _build(cls, featurizer: Featurizer) -> "Tagger":
         with new_graph() as graph:
             network = TaggingNetwork(featurizer)
-            variables = Variables(tf.trainable_variables())
-        return cls(network, variables, new_session(graph))
+            variables = Variables(network.variables)
+        return cls(network, variables, new_session(graph, large=bool(featurizer.bert)))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Tagger":
-        """The best model of a run folder."""
-        folder = RunFolder.existing(path)
-        checkpoint = folder.best_checkpoint()
-        tagger = cls._build(folder.featurizer())
-        tagger.variables.restore(tagger.session, checkpoint)
+        """The best model of a run folder, or a hub's token classifier by its name or folder."""
+        if is_hub_model(path):
+            tagger = cls._with_weights(*load_classifier(os.fspath(path)))
+        else:
+            folder = RunFolder.existing(path)
+            tagger = cls._build(folder.featurizer())
+            folder.load_best(partial(tagger.variables.restore, tagger.session))
+        tagger.source = os.fspath(path)
+        return tagger
+
+    @classmethod
+    def _with_weights(cls, featurizer: Featurizer, weights: dict) -> "Tagger":
+        tagger = cls._build(featurizer)
+        tagger.variables.assign(tagger.session, weights)
         return tagger
 
     @classmethod
     def _unpickle(cls, config: Config, arrays: dict, weights: dict) -> "Tagger":
-        tagger = cls._build(from_arrays(config, arrays))
-        tagger.variables.assign(tagger.session, weights)
-        return tagger
+        return cls._with_weights(from_arrays(config, arrays), weights)
 
     def __reduce__(self) -> tuple:
-        return self._unpickle, (self.config, to_arrays(self.featurizer), self.weights())
+        parts = self.config, to_arrays(self.featurizer), self.weights()
+        return self._unpickle, parts, {"source": self.source}
 
     def __repr__(self) -> str:
         return f"<Tagger {self.config.preset}: {', '.join(self.labels)}>"
@@ -105,14 +115,12 @@ class Tagger:
 
     def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """A list of tags for each list of tokens, in the scheme of the training data."""
-        answer = self.featurizer.tagset.answer
-        paths = self._per_sentence(self._featurize(sentences), self.network.predict_on_batch)
-        return [answer(path) for (path,) in paths]
+        return self._predict(self._featurize(sentences))
 
     def tag_corpus(self, corpus: Corpus) -> Corpus:
-        """The same sentences under this tagger's tags."""
-        tags = self.tag_tokens([sentence.tokens for sentence in corpus])
-        return corpus.with_tags(tags, self.featurizer.tagset.outer)
+        """The same sentences under this tagger's tags. Only here are their documents known."""
+        examples = self._featurize((sentence.tokens for sentence in corpus), corpus.documents())
+        return corpus.with_tags(self._predict(examples), self.featurizer.tagset.outer)
 
     def n_best(
         self, sentences: Iterable[Sequence[str]], n: int
@@ -120,7 +128,9 @@ class Tagger:
         """For each sentence, up to `n` tag sequences and their probabilities, the best first."""
         if not 1 <= n <= MAX_N_BEST:
             raise SettingsError(f"--n-best must be from 1 to {MAX_N_BEST}, not {n}")
-        answer = self.featurizer.tagset.answer
+        answer, examples = self.featurizer.tagset.answer, self._featurize(sentences)
+        if examples.lengths.max(initial=0) * n > MAX_SENTENCE_TOKENS * 5:
+            raise DataError(f"a sentence is too long for its {n} best; lower --n-best or split it")
         run = partial(self.network.n_best_on_batch, n=n)
         return [
             [
@@ -130,7 +140,7 @@ class Tagger:
             ]
             if paths
             else [([], 1.0)]
-            for paths, log_probs in self._per_sentence(self._featurize(sentences), run, 2 * n)
+            for paths, log_probs in self._per_sentence(examples, run, n)
         ]
 
     def evaluate(self, examples: Examples) -> tuple[list[list[str]], float]:
@@ -139,11 +149,16 @@ class Tagger:
         tags = [self.featurizer.tagset.answer(path) for path, _ in results]
         return tags, sum(loss[0] for _, loss in results if loss) / int(examples.lengths.sum())
 
+    def _predict(self, examples: Examples) -> list[list[str]]:
+        paths = self._per_sentence(examples, self.network.predict_on_batch)
+        return [self.featurizer.tagset.answer(path) for (path,) in paths]
+
     def _find_entities(self, texts: list[str]) -> list[list[Entity]]:
         sentences = [
             (n, offsets) for n, text in enumerate(texts) for offsets in split_sentences(text)
         ]
-        examples = self._featurize([texts[n][a:b] for a, b in offsets] for n, offsets in sentences)
+        tokens = ([texts[n][a:b] for a, b in offsets] for n, offsets in sentences)
+        examples = self._featurize(tokens, documents=[n for n, _ in sentences])
         results = self._per_sentence(examples, self.network.spans_on_batch)
         tagset = self.featurizer.tagset
         entities: list[list[Entity]] = [[] for _ in texts]
@@ -154,18 +169,20 @@ class Tagger:
                 entities[n].append(Entity(start, end, label, texts[n][start:end], confidence))
         return entities
 
-    def _featurize(self, sentences: Iterable[Sequence[str]]) -> Examples:
+    def _featurize(
+        self, sentences: Iterable[Sequence[str]], documents: Sequence[int] = ()
+    ) -> Examples:
         sentences = list(sentences)
         if any(isinstance(sentence, str) for sentence in sentences):
             raise DataError("each sentence must be a list of tokens; for raw text, use tag")
         if any(len(sentence) > MAX_SENTENCE_TOKENS for sentence in sentences):
             raise DataError(TOO_MANY_TOKENS)
-        return self.featurizer.featurize(sentences)
+        return self.featurizer.featurize(sentences, documents)
 
     def _per_sentence(self, examples: Examples, on_batch: OnBatch, cost: int = 1) -> list[list]:
         """For each sentence, its part of the [B, T, ...] arrays that `on_batch` returns."""
         size = max(1, BATCH_TOKENS // cost)
-        batches = minibatches(examples.lengths, size, unit="tokens")
+        batches = examples.minibatches(size, "tokens")
         results: list[list] = [[] for _ in examples.lengths]
 
         def run(sentences: np.ndarray) -> None:

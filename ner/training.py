@@ -7,7 +7,6 @@ in the checkpoint. So a resumed run is the same as an unbroken one.
 import logging
 import math
 import time
-from dataclasses import replace
 
 import numpy as np
 
@@ -18,8 +17,8 @@ from ner.evaluation.scores import Scores, score
 from ner.model import hmm
 from ner.model.backend import new_graph, new_session, tf
 from ner.model.checkpoints import Variables
-from ner.model.network import Step, TaggingNetwork, TrainingNetwork
-from ner.preprocessing.batching import minibatches
+from ner.model.learning import Step, TrainingNetwork
+from ner.model.network import TaggingNetwork
 from ner.preprocessing.featurizer import Featurizer
 from ner.run_folder import History, RunFolder, best_epoch
 from ner.summaries import Summaries
@@ -33,10 +32,11 @@ SHORTEST_EPOCH = 200  # updates; the schedule must not wind down before a small 
 
 
 def learning_rate(config: Config, step: int, epochs_done: float) -> float:
-    """Warm-up, then exponential decay. It ignores `config.epochs`, so a run can be extended."""
+    """Warm-up, then decay. Only linear decay looks at `epochs`, so other runs can be extended."""
     warmup = min(1.0, (step + 1) / (config.warmup_steps + 1))
     halvings = min(epochs_done, step / SHORTEST_EPOCH) / (config.half_life or math.inf)
-    return config.learning_rate * warmup * 0.5**halvings
+    remaining = 1 - epochs_done / config.epochs if config.linear_decay else 1
+    return config.learning_rate * warmup * 0.5**halvings * remaining
 
 
 class Trainer:
@@ -45,16 +45,10 @@ class Trainer:
     def __init__(self, featurizer: Featurizer, train: Corpus, dev: Corpus) -> None:
         self.config = config = featurizer.config
         self.dev, self.dev_examples = dev, featurizer.featurize_corpus(dev)
-        self.examples = featurizer.featurize_corpus(train)
+        self.examples = featurizer.featurize_for_training(train)
         self.sort = config.sort_batches and config.unroll == "dynamic"
         self.static_steps = None
-        if (config.batch_unit, config.encoder, config.decoder) == ("tokens", "window", "softmax"):
-            # Such a model sees nothing but a token's window, so each is an example of its own.
-            self.examples = replace(
-                self.examples, lengths=np.ones(self.examples.lengths.sum(), int)
-            )
-            self.sort = False
-        elif config.unroll == "static":
+        if config.unroll == "static" and not config.tags_tokens_alone:
             self.static_steps = max(STATIC_STEPS, int(self.examples.lengths.max()))
             if self.static_steps > MAX_STATIC_STEPS:
                 raise SettingsError(
@@ -64,11 +58,11 @@ class Trainer:
         with new_graph() as graph:
             tf.set_random_seed(config.seed)
             tagging = TaggingNetwork(featurizer)
-            self.network = TrainingNetwork(featurizer, self.static_steps)
-            self.weights = Variables(tf.trainable_variables())
+            self.network = TrainingNetwork(tagging, self.static_steps)
+            self.weights = Variables(tagging.variables)
             self.state = Variables(tf.global_variables())  # with the optimiser's
             initialize = tf.global_variables_initializer()
-        self.session = new_session(graph)
+        self.session = new_session(graph, large=bool(featurizer.bert))
         self.session.run(initialize)
         self.tagger = Tagger(tagging, self.weights, self.session)
 
@@ -77,6 +71,8 @@ class Trainer:
         history = folder.history()
         if history:
             self.state.restore(self.session, folder.checkpoint("last", len(history)))
+        else:
+            self.session.run(self.network.copy_from_model)
         folder.tidy(history)
         summaries = Summaries(folder.path / "tb", self.config, self.session.graph, len(history))
         summaries.start()
@@ -112,9 +108,7 @@ class Trainer:
     def _descend(self, epoch: int, step: int, summaries: Summaries) -> tuple[float, int]:
         config, lengths = self.config, self.examples.lengths
         random = np.random.default_rng([config.seed, epoch])
-        batches = minibatches(
-            lengths, config.batch_size, unit=config.batch_unit, sort=self.sort, random=random
-        )
+        batches = self.examples.minibatches(config.batch_size, config.batch_unit, self.sort, random)
         mean_tokens = int(lengths.sum()) / len(batches)
         total_loss = total_tokens = 0.0
         summaries.expect(len(batches))

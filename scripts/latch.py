@@ -27,7 +27,9 @@ def train(cell: str, clip: bool, epochs: int, seed: int) -> np.ndarray:
     with new_graph() as graph:
         tf.set_random_seed(seed)
         bits = tf.placeholder(tf.float32, [None])
-        inputs = tf.pad(bits[:, None, None], [[0, 0], [0, STEPS - 1], [0, 0]])  # the bit, then zeros
+        inputs = tf.pad(
+            bits[:, None, None], [[0, 0], [0, STEPS - 1], [0, 0]]
+        )  # the bit, then zeros
         states = static_rnn(CELLS[cell](1, 1), inputs, None, backward=False, steps=STEPS)
         loss = tf.nn.l2_loss(tf.sigmoid(states[:, -1, 0]) - bits)  # half the summed squares
         optimizer = tf.train.GradientDescentOptimizer(LEARNING_RATE)

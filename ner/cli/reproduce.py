@@ -21,8 +21,15 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("experiment", choices=EXPERIMENTS)
-    add("--data-dir", type=Path, default="data", metavar="DIR", help="where `download` put the data")
-    add("-vv", "--vectors", action="append", help="in place of the experiment's own; may be repeated")
+    add(
+        "--data-dir", type=Path, default="data", metavar="DIR", help="where `download` put the data"
+    )
+    add(
+        "-vv",
+        "--vectors",
+        action="append",
+        help="in place of the experiment's own; may be repeated",
+    )
     add("-v", "--vocab", metavar="FILE", help="the words of a vector file that has only numbers")
     add("--seeds", type=int, default=3, metavar="N", help="runs of each preset (default: 3)")
     add("--unroll", choices=("dynamic", "static"), help="default: static for tiny, else dynamic")
@@ -86,7 +93,9 @@ def _choose_vectors(args: argparse.Namespace, experiment: Experiment, data: Path
     if (data / "wordVectors.txt").is_file():
         return {"vectors": [data / "wordVectors.txt"], "vocab": data / "vocab.txt"}
     if not experiment.vectors:
-        logger.warning(f"warning: {data} has no wordVectors.txt; without --vectors, scores are lower")
+        logger.warning(
+            f"warning: {data} has no wordVectors.txt; without --vectors, scores are lower"
+        )
     return {"vectors": experiment.vectors}
 
 
@@ -97,7 +106,9 @@ def _figures(folder: "RunFolder") -> dict[str, float]:
         "last F1": 100 * history[-1]["dev_f1"],
         "last loss": history[-1]["train_loss"],
     }
-    return figures | ({"test F1": 100 * json.loads(test.read_bytes())["f1"]} if test.exists() else {})
+    return figures | (
+        {"test F1": 100 * json.loads(test.read_bytes())["f1"]} if test.exists() else {}
+    )
 
 
 def _spread(values: list[float]) -> str:

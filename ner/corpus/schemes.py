@@ -113,6 +113,13 @@ class _Iob1(Scheme):
         return tags
 
 
+class _Lenient(Scheme):
+    """BIO in which `I-` may open a span too, for a model that may have learnt BIO or IOB1."""
+
+    def allows(self, previous: str, tag: str) -> bool:
+        return True
+
+
 class _PerToken(Scheme):
     """Labels that mark no spans, such as parts of speech.
 
@@ -140,5 +147,6 @@ IOB1 = _Iob1("iob1", "I-", "I-", "I-", "I-")
 BIO = Scheme("bio", "B-", "B-", "I-", "I-")
 BIOES = Scheme("bioes", "S-", "B-", "I-", "E-")
 BILOU = Scheme("bilou", "U-", "B-", "I-", "L-")
+LENIENT = _Lenient("lenient", "B-", "B-", "I-", "I-")  # inside a model only; no file is in it
 
 SCHEMES = {scheme.name: scheme for scheme in (TOKEN, BARE, IO, IOB1, BIO, BIOES, BILOU)}

@@ -70,6 +70,11 @@ class Corpus:
         """Each sentence's spans."""
         return [self.scheme.decode(sentence.tags) for sentence in self]
 
+    def documents(self) -> list[int]:
+        """Each sentence's document; empty if no boundary is marked, as then none is known."""
+        numbers = [sentence.document for sentence in self]
+        return numbers if len(set(numbers)) > 1 else []
+
     def with_tags(self, tags: Iterable[Sequence[str]], scheme: Scheme) -> "Corpus":
         """The same text under other tags, such as a tagger's guesses."""
         sentences = [

@@ -1,4 +1,7 @@
-"""Self-attention that knows how far away a token is, and on which side."""
+"""Self-attention, and a bias that tells it how far away a token is, and on which side."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
@@ -23,8 +26,16 @@ def relative_bias(heads: int, steps: Tensor) -> Tensor:
     return tf.transpose(tf.gather(table, rows), [2, 0, 1])
 
 
-def self_attention(inputs: Tensor, mask: Tensor, heads: int) -> Tensor:
-    """softmax(q kᵀ / √d + bias) v for each head; [B, T, H] → [B, T, H]."""
+def self_attention(
+    inputs: Tensor,
+    bias: Tensor,
+    heads: int,
+    fused: Callable[[], AbstractContextManager] = nullcontext,
+) -> Tensor:
+    """softmax(q kᵀ / √d + bias) v for each head; [B, T, H] → [B, T, H].
+
+    `bias` broadcasts to [B, heads, T, T], and is very negative where attention may not go.
+    """
     with tf.variable_scope("attention"):
         B, T, H = tf.shape(inputs)[0], tf.shape(inputs)[1], inputs.shape[-1]
         d = H // heads
@@ -33,7 +44,8 @@ def self_attention(inputs: Tensor, mask: Tensor, heads: int) -> Tensor:
             return tf.transpose(tf.reshape(dense(inputs, H, name), [B, T, heads, d]), [0, 2, 1, 3])
 
         q, k, v = per_head("query"), per_head("key"), per_head("value")
-        scores = tf.matmul(q, k, transpose_b=True) * d**-0.5 + relative_bias(heads, T)
-        scores += tf.where_v2(mask, 0.0, -1e9)[:, None, None, :]
-        mixed = tf.transpose(tf.nn.softmax(scores) @ v, [0, 2, 1, 3])
+        scores = tf.matmul(q, k, transpose_b=True)
+        with fused():
+            shares = tf.cast(tf.nn.softmax(tf.cast(scores, tf.float32) * d**-0.5 + bias), v.dtype)
+        mixed = tf.transpose(shares @ v, [0, 2, 1, 3])
         return dense(tf.reshape(mixed, [B, T, H]), H, "output")

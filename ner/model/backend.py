@@ -47,16 +47,22 @@ def new_graph() -> Iterator[tf.Graph]:
     graph.finalize()
 
 
-def new_session(graph: tf.Graph) -> tf.Session:
+def new_session(graph: tf.Graph, large: bool = False) -> tf.Session:
     """A session that runs two operations at once, each on half of the cores.
 
     A tagger's operations are small, so running independent ones side by side (two directions,
-    two gradients, two batches) gains more than splitting each across all cores.
+    two gradients, two batches) gains more than splitting each across all cores. The
+    products of a `large` model are worth splitting.
     """
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    usable = (
+        os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1)
+    )
+    cores = len(usable)
     config = tf.ConfigProto(
-        inter_op_parallelism_threads=int(os.environ.get("INTER", min(2, cores or 1))),
-        intra_op_parallelism_threads=int(os.environ.get("INTRA", max(1, (cores or 1) // 2))),
+        inter_op_parallelism_threads=int(os.environ.get("INTER", min(2, cores))),
+        intra_op_parallelism_threads=int(
+            os.environ.get("INTRA", cores if large else max(1, cores // 2))
+        ),
         use_per_session_threads=True,
         allow_soft_placement=True,
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ner.config import Config
-from ner.model.attention import self_attention
+from ner.model.attention import relative_bias, self_attention
 from ner.model.backend import Tensor, tf
 from ner.model.cells import CELLS
 from ner.model.layers import Dropout, dense, rms_norm
@@ -99,7 +99,8 @@ def transformer(x: Tensor, context: Context) -> Tensor:
     x = tf.reshape(tf.pad(_to_hidden_size(x, config), [*to_whole_blocks, [0, 0]]), [-1, span, H])
     for layer in range(config.layers):
         with tf.variable_scope(f"layer_{layer}"):
-            x += context.inner_dropout(self_attention(rms_norm(x, "norm_1"), mask, config.heads))
+            bias = relative_bias(config.heads, span) + tf.where_v2(mask, 0.0, -1e9)[:, None, None]
+            x += context.inner_dropout(self_attention(rms_norm(x, "norm_1"), bias, config.heads))
             hidden = tf.nn.relu(dense(rms_norm(x, "norm_2"), 2 * H, "expand"))
             x += context.inner_dropout(dense(hidden, H, "contract"))
     return tf.reshape(rms_norm(x, "norm"), [B, -1, H])[:, :T]

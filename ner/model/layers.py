@@ -35,15 +35,26 @@ def dense(inputs: Tensor, size: int, scope: str, axis: str | None = None) -> Ten
         width = inputs.shape[-1]
         W = weights("W", [width, size], axes=(None, axis))
         b = zeros("b", [size], axes=(axis,))
-        outputs = tf.nn.bias_add(tf.reshape(inputs, [-1, width]) @ W, b)
+        product = tf.reshape(inputs, [-1, width]) @ tf.cast(W, inputs.dtype)
+        outputs = tf.nn.bias_add(product, tf.cast(b, inputs.dtype))
         return tf.reshape(outputs, [*tf.unstack(tf.shape(inputs))[:-1], size])
 
 
-def rms_norm(inputs: Tensor, scope: str) -> Tensor:
+def layer_norm(inputs: Tensor, epsilon: float, scope: str) -> Tensor:
+    """Centre each vector, scale it as `rms_norm` does, and add a learned bias."""
+    centred = inputs - tf.reduce_mean(inputs, axis=-1, keepdims=True)
+    with tf.variable_scope(scope):
+        b = zeros("b", [inputs.shape[-1]])
+    return rms_norm(centred, scope, epsilon) + b
+
+
+def rms_norm(inputs: Tensor, scope: str, epsilon: float = 1e-6) -> Tensor:
     """Scale each vector to a root mean square of one, then by a learned gain."""
     with tf.variable_scope(scope):
         gain = weights("gain", [inputs.shape[-1]], tf.ones_initializer())
-        return inputs * tf.rsqrt(tf.reduce_mean(tf.square(inputs), -1, keepdims=True) + 1e-6) * gain
+        return (
+            inputs * tf.rsqrt(tf.reduce_mean(tf.square(inputs), -1, keepdims=True) + epsilon) * gain
+        )
 
 
 class Dropout:

@@ -1,36 +1,36 @@
-"""The network that joins features, encoder and decoder, and the graph that trains it."""
-
-from dataclasses import dataclass
+"""The network that joins features, encoder and decoder, and its operations for tagging."""
 
 import numpy as np
 
-from ner.model import lattice
+from ner.model import bert, lattice
 from ner.model.backend import Tensor, tf
 from ner.model.decoders import DECODERS, Decoder
 from ner.model.embeddings import character_cnn, look_up, sparse_scores
 from ner.model.encoders import ENCODERS, Context
 from ner.model.layers import Dropout, dense, weights
 from ner.preprocessing.batching import Batch
+from ner.preprocessing.bert_files import Bert
 from ner.preprocessing.featurizer import Featurizer
 from ner.preprocessing.vocabulary import SPELLING_LENGTH
 
 
 class Network:
-    """A tagger's graph, built in the default graph. All networks there share their variables."""
+    """A tagger's graph, built in the default graph. Networks of one `scope` share variables."""
 
     def __init__(
-        self, featurizer: Featurizer, dropout: Dropout, static_steps: int | None = None
+        self, featurizer: Featurizer, scope: str, dropout: Dropout, static_steps: int | None = None
     ) -> None:
         self.config, self.featurizer, self.dropout = featurizer.config, featurizer, dropout
         self.placeholders = self.add_placeholders()
         self.mask = self.placeholders["mask"]
         self.lengths = tf.reduce_sum(tf.cast(self.mask, tf.int32), axis=1)
         self.context = Context(self.config, self.mask, self.lengths, dropout, static_steps)
-        with tf.variable_scope("model", reuse=tf.AUTO_REUSE, auxiliary_name_scope=False):
+        with tf.variable_scope(scope, reuse=tf.AUTO_REUSE, auxiliary_name_scope=False):
             self.logits = self.add_prediction_op()
             with tf.variable_scope("decoder"):
                 decoder = DECODERS[self.config.decoder]
                 self.decoder = decoder(self.logits, self.lengths, featurizer.tagset)
+        self.variables = tf.trainable_variables(f"{scope}/")
         self.losses = self.add_loss_op(self.decoder)
 
     def add_placeholders(self) -> dict[str, Tensor]:
@@ -43,6 +43,9 @@ class Network:
             "words": (tf.int32, [None, None, window]),  # rows of the next two
             "characters": (tf.int32, [None, SPELLING_LENGTH]),  # [U, L]
             "vectors": (tf.float32, [None, vector_size]),  # [U, D]
+            "slots": (tf.int32, [None, None, 2]),  # the row and column in the next two
+            "pieces": (tf.int32, [None, None]),  # [R, L]
+            "positions": (tf.int32, [None, None]),
             "mask": (tf.bool, [None, None]),
             "labels": (tf.int32, [None, None]),
         }
@@ -70,11 +73,25 @@ class Network:
             characters = self.placeholders["characters"]
             parts.append(character_cnn(characters, alphabet_size, config.char_filters))
         if self.featurizer.vectors:
-            parts.append(self.placeholders["vectors"])
+            vectors = self.placeholders["vectors"]
+            if self.dropout.active(config.word_dropout):  # as if no source had the word
+                kept = self.dropout.keep([tf.shape(vectors)[0], 1], config.word_dropout)
+                vectors *= tf.cast(kept, tf.float32)
+            parts.append(vectors)
         words = tf.concat(parts, axis=1)
         if config.word_size:
             words = dense(self.dropout(words, config.input_dropout), config.word_size, "mix")
         return look_up(words, self.placeholders["words"])
+
+    def add_pretrained_features(self, model: Bert) -> Tensor:
+        """A pretrained transformer's vector for each token's first piece, [B, T, D]."""
+        rows = self.placeholders["pieces"], self.placeholders["positions"]
+        dtype = bert.product_type(self.config.precision)
+        if self.dropout.training:
+            pieces = bert.for_training(*rows, model, dtype, self.context.inner_dropout)
+        else:
+            pieces = bert.for_tagging(*rows, model, dtype)
+        return tf.gather_nd(pieces, self.placeholders["slots"])
 
     def add_prediction_op(self) -> Tensor:
         """Logits [B, T, K]. Dense features go through the encoder, and sparse ones around it."""
@@ -85,6 +102,8 @@ class Network:
                 features.append(self.add_embedding())
             if config.char_filters or self.featurizer.vectors:
                 features.append(self.add_word_features())
+            if self.featurizer.bert:
+                features.append(self.add_pretrained_features(self.featurizer.bert))
             if config.templates:
                 shape, ids = [len(self.featurizer.features), n_tags], self.placeholders["features"]
                 logits.append(sparse_scores(ids, shape, self.dropout, config.input_dropout))
@@ -106,7 +125,7 @@ class TaggingNetwork(Network):
 
     def __init__(self, featurizer: Featurizer) -> None:
         with tf.name_scope("tagging"):
-            super().__init__(featurizer, Dropout())
+            super().__init__(featurizer, "model", Dropout())
             scores = self.decoder.lattice
             self.pred = lattice.viterbi(scores)
             continues = tf.constant(featurizer.tagset.continues())
@@ -133,61 +152,3 @@ class TaggingNetwork(Network):
         feed = self.create_feed_dict(batch) | {self.n: n}
         paths, log_probs = session.run([self.n_best, self.n_best_log_probs], feed)
         return [paths.swapaxes(1, 2), log_probs[:, None]]
-
-
-@dataclass(frozen=True)
-class Step:
-    """What one update is told beside its batch."""
-
-    number: int  # from 0, over the whole run
-    learning_rate: float
-    tokens: float  # the summed loss is divided by this
-
-
-class TrainingNetwork(Network):
-    """The network with dropout, unrolled if asked, and the operation that updates it."""
-
-    def __init__(self, featurizer: Featurizer, static_steps: int | None = None) -> None:
-        with tf.name_scope("training"):
-            self.step_number = tf.placeholder(tf.int64, [], "step_number")
-            self.learning_rate = tf.placeholder(tf.float32, [], "learning_rate")
-            self.tokens = tf.placeholder(tf.float32, [], "tokens")
-            seed = self.step_number + (featurizer.config.seed << 32)
-            super().__init__(featurizer, Dropout(seed), static_steps)
-            self.loss = tf.reduce_sum(self.losses)
-            self.train_op, self.gradient_norm = self.add_training_op(self.loss / self.tokens)
-
-    def add_training_op(self, loss: Tensor) -> tuple[tf.Operation, Tensor]:
-        """The update, and the gradient's norm before clipping."""
-        variables = tf.trainable_variables()
-        gradients = tf.gradients(loss, variables)
-        if self.config.optimizer == "adam":
-            optimizer = tf.train.AdamOptimizer(self.learning_rate)
-            # Adam moves every row of a table anyway, and on a dense gradient it is one operation.
-            gradients = [_dense(g, v) for g, v in zip(gradients, variables, strict=True)]
-        else:
-            optimizer = tf.train.AdagradOptimizer(self.learning_rate, 1e-8)
-        self.gradients = gradients
-        norm = tf.linalg.global_norm(gradients)
-        if self.config.max_grad_norm:
-            gradients, _ = tf.clip_by_global_norm(gradients, self.config.max_grad_norm, norm)
-        return optimizer.apply_gradients(zip(gradients, variables, strict=True)), norm
-
-    def create_training_feed(self, batch: Batch, step: Step) -> dict[Tensor, object]:
-        return self.create_feed_dict(batch) | {
-            self.step_number: step.number,
-            self.learning_rate: step.learning_rate,
-            self.tokens: step.tokens,
-        }
-
-    def train_on_batch(self, session: tf.Session, batch: Batch, step: Step) -> tuple[float, float]:
-        """Update the weights once; returns the batch's summed loss and the gradient's norm."""
-        fetches = [self.train_op, self.loss, self.gradient_norm]
-        _, loss, norm = session.run(fetches, self.create_training_feed(batch, step))
-        return float(loss), float(norm)
-
-
-def _dense(gradient: Tensor, variable: Tensor) -> Tensor:
-    if not isinstance(gradient, tf.IndexedSlices):
-        return gradient
-    return tf.unsorted_segment_sum(gradient.values, gradient.indices, variable.shape[0])

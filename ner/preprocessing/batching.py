@@ -60,6 +60,11 @@ class Examples:
     def __post_init__(self) -> None:
         self.starts = np.cumsum(self.lengths) - self.lengths
 
+    def minibatches(
+        self, size: int, unit: str, sort: bool = True, random: np.random.Generator | None = None
+    ) -> list[np.ndarray]:
+        return minibatches(self.lengths, size, unit=unit, sort=sort, random=random)
+
     def batch(self, sentences: np.ndarray, max_length: int | None = None) -> Batch:
         """These sentences, padded to `max_length` or else to the longest of them."""
         starts, lengths = self.starts[sentences], self.lengths[sentences]

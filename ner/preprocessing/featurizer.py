@@ -2,15 +2,17 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from ner.config import Config
-from ner.corpus.schemes import Scheme
-from ner.corpus.sentence import Corpus
+from ner.corpus.sentence import Corpus, Sentence
 from ner.errors import SettingsError
 from ner.preprocessing.batching import Examples
+from ner.preprocessing.bert_files import Bert, load_bert
+from ner.preprocessing.passages import PackedExamples, pack
 from ner.preprocessing.pretrained import FrozenVectors, load_embeddings, load_frozen_vectors
 from ner.preprocessing.tagset import TagSet
 from ner.preprocessing.templates import FeatureIndex
@@ -30,13 +32,13 @@ class Featurizer:
     features: FeatureIndex
     tagset: TagSet
     embed_size: int  # the setting, unless pretrained vectors start the embeddings
+    bert: Bert | None = None
     vectors: Sequence[FrozenVectors] = ()
 
     @classmethod
-    def empty(cls, config: Config, scheme: Scheme) -> "Featurizer":
-        tagset = TagSet.empty(scheme, config.scheme)
+    def empty(cls, config: Config, tagset: TagSet, bert: Bert | None) -> "Featurizer":
         features = FeatureIndex(config.templates)
-        return cls(config, Vocabulary(), Alphabet(), features, tagset, config.embed_size)
+        return cls(config, Vocabulary(), Alphabet(), features, tagset, config.embed_size, bert)
 
     def extended(self, train: Corpus) -> "Featurizer":
         """With the words, characters, features and types of `train` added."""
@@ -62,8 +64,10 @@ class Featurizer:
             "tags": self.tagset.tags,
         }
 
-    def featurize(self, sentences: Sequence[Sequence[str]]) -> Examples:
-        """The arrays that the model reads."""
+    def featurize(
+        self, sentences: Sequence[Sequence[str]], documents: Sequence[int] = ()
+    ) -> Examples:
+        """The arrays that the model reads. Without `documents`, each sentence stands alone."""
         config, vocabulary, text = self.config, self.vocabulary, Text.of(sentences)
         per_token, per_word = {}, {}
         if config.embed_size:
@@ -81,12 +85,32 @@ class Featurizer:
         if per_word:
             rows = text.tokens + 1
             per_token["words"] = featurize_windows(rows, text.lengths, 0, 0, config.window_size)
-        return Examples(text.lengths, per_token, per_word, len(self.tagset.tags) - 1)
+        examples = Examples(text.lengths, per_token, per_word, len(self.tagset.tags) - 1)
+        if not self.bert:
+            return examples
+        documents = documents if documents and config.context else range(len(sentences))
+        width = min(config.max_pieces, self.bert.n_positions)
+        return pack(examples, text, documents, self.bert, width)
 
     def featurize_corpus(self, corpus: Corpus) -> Examples:
         """The same for labelled sentences, with their tags."""
-        examples = self.featurize([sentence.tokens for sentence in corpus])
+        examples = self.featurize([sentence.tokens for sentence in corpus], corpus.documents())
         examples.per_token["labels"] = self.tagset.vectorize(corpus)
+        return examples
+
+    def featurize_for_training(self, corpus: Corpus) -> Examples:
+        """The same, with sentences cut up where the model would not notice."""
+        config, examples = self.config, self.featurize_corpus(corpus)
+        if isinstance(examples, PackedExamples):  # so that no example spans two rows
+            rows = examples.per_token["slots"][:, 0]
+            cuts = np.union1d([*examples.starts, len(rows)], np.flatnonzero(np.diff(rows)) + 1)
+            tags = [tag for sentence in corpus for tag in sentence.tags]
+            parts = [Sentence(tags[a:b], tags[a:b]) for a, b in pairwise(cuts)]
+            examples.per_token["labels"] = self.tagset.vectorize(Corpus(parts, corpus.scheme))
+            batch_rows = max(1, config.batch_size // examples.pieces.shape[1])
+            return replace(examples, lengths=np.diff(cuts), batch_rows=batch_rows)
+        if config.tags_tokens_alone:
+            return replace(examples, lengths=np.ones(examples.lengths.sum(), int))
         return examples
 
 
@@ -94,7 +118,9 @@ def load_and_preprocess_data(
     config: Config, train: Corpus, sources: Sequence[str | Path] = (), vocab: Path | None = None
 ) -> tuple[Featurizer, dict[str, np.ndarray]]:
     """A featurizer for `train`, and the weights that start from given values, by name."""
-    featurizer = Featurizer.empty(config, train.scheme).extended(train)
+    bert, weights = load_bert(config.pretrained) if config.pretrained else (None, {})
+    tagset = TagSet.empty(train.scheme, config.scheme)
+    featurizer = Featurizer.empty(config, tagset, bert).extended(train)
     if sources and config.decoder == "hmm":
         raise SettingsError("an HMM counts words and cannot use --vectors; try --preset crf")
     words = Text.of([sentence.tokens for sentence in train]).words
@@ -105,5 +131,5 @@ def load_and_preprocess_data(
         if not tuned
     ]
     embeddings = load_embeddings(featurizer.vocabulary, words, tuned, vocab, config)
-    weights = {EMBEDDINGS: embeddings} if config.embed_size else {}
+    weights |= {EMBEDDINGS: embeddings} if config.embed_size else {}
     return replace(featurizer, embed_size=embeddings.shape[1], vectors=frozen), weights

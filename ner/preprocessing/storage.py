@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
 
 import numpy as np
 
 from ner.config import Config
-from ner.corpus.schemes import SCHEMES
+from ner.corpus.schemes import LENIENT, SCHEMES
+from ner.preprocessing.bert_files import Bert
 from ner.preprocessing.featurizer import Featurizer
 from ner.preprocessing.hub_vectors import PieceVectors
 from ner.preprocessing.pretrained import WordVectors
@@ -24,6 +26,7 @@ def to_arrays(featurizer: Featurizer) -> dict[str, np.ndarray]:
         "labels": featurizer.tagset.labels,
         "schemes": [featurizer.tagset.outer.name, featurizer.tagset.inner.name],
         "embed_size": featurizer.embed_size,
+        "bert": featurizer.bert and asdict(featurizer.bert),
         "vectors": [
             {"words": v.words} if isinstance(v, WordVectors) else {"tokenizer": v.tokenizer_json}
             for v in featurizer.vectors
@@ -44,8 +47,9 @@ def from_arrays(config: Config, arrays: Mapping[str, np.ndarray]) -> Featurizer:
         Vocabulary(strings["words"]),
         Alphabet(strings["characters"]),
         FeatureIndex(config.templates, strings["values"], keys),
-        TagSet(strings["labels"], *(SCHEMES[name] for name in strings["schemes"])),
+        TagSet(strings["labels"], *(SCHEMES.get(name, LENIENT) for name in strings["schemes"])),
         strings["embed_size"],
+        Bert(**strings["bert"]) if strings.get("bert") else None,
         [
             WordVectors(source["words"], arrays[f"vectors_{n}"])
             if "words" in source

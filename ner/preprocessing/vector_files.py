@@ -63,7 +63,7 @@ def read_vectors(
         problem = getattr(error, "strerror", None) or "damaged or cut short; copy it again"
         raise DataError(f"{path}: {problem}") from None
     if undecodable:
-        logger.warning(f"{path}: skipped {undecodable:,} words that are not UTF-8")
+        logger.warning(f"{path.name}: skipped {undecodable:,} words that are not UTF-8")
 
     words, table = list(places), np.frombuffer(numbers, "<f4").reshape(len(places), dimension)
     if not (finite := np.isfinite(table).all(axis=1)).all():

@@ -59,7 +59,9 @@ def in_numpy(formula, inputs, weights):
 def test_both_paths_follow_the_formula_and_agree_on_gradients(formula, backward):
     random = np.random.default_rng(0)
     inputs = random.normal(size=(B, T, D)).astype("f4")
-    upstream = random.normal(size=(B, T, H)).astype("f4") * (np.arange(T) < LENGTHS[:, None])[..., None]
+    upstream = (
+        random.normal(size=(B, T, H)).astype("f4") * (np.arange(T) < LENGTHS[:, None])[..., None]
+    )
     with new_graph() as graph:
         cell, x = CELLS.get(formula.__name__, LeakyCell)(D, H), tf.constant(inputs)
         outputs = [
@@ -70,7 +72,9 @@ def test_both_paths_follow_the_formula_and_agree_on_gradients(formula, backward)
         variables = tf.trainable_variables()
         gradients = [tf.gradients(y, [x, *variables], upstream) for y in outputs[:2]]
         weights = {v.op.name[len("cell/") :]: random.normal(size=v.shape) for v in variables}
-        assign = [v.assign(w.astype("f4")) for v, w in zip(variables, weights.values(), strict=True)]
+        assign = [
+            v.assign(w.astype("f4")) for v, w in zip(variables, weights.values(), strict=True)
+        ]
     with new_session(graph) as session:
         session.run(assign)
         outputs, (by_autodiff, tuned) = session.run([outputs, gradients])

@@ -25,7 +25,9 @@ def counted():
 
 def test_transitions_are_smoothed_counts(counted):
     weights, prior = counted[1], hmm.TRANSITION_PRIOR
-    assert np.exp(weights["start"]) == pytest.approx((np.array([2, 2, 0]) + prior) / (4 + 3 * prior))
+    assert np.exp(weights["start"]) == pytest.approx(
+        (np.array([2, 2, 0]) + prior) / (4 + 3 * prior)
+    )
     after_verb = np.exp([*weights["transitions"][2], weights["end"][2]])
     assert after_verb == pytest.approx((np.array([1, 0, 0, 3]) + prior) / (4 + 4 * prior))
 

@@ -71,7 +71,9 @@ def case(request):
             "n_best": lattice.n_best(scores, tf.constant(N)),
             "shares": lattice.span_shares(scores, best, tf.constant(tagset.continues())),
             "loss": loss,
-            "gradients": [tf.convert_to_tensor(g) for g in tf.gradients(loss, [logits, *variables])],
+            "gradients": [
+                tf.convert_to_tensor(g) for g in tf.gradients(loss, [logits, *variables])
+            ],
         }
         weights = {v.op.name: random.normal(size=v.shape).astype("f4") for v in variables}
         assign = [v.assign(weights[v.op.name]) for v in variables]

@@ -13,7 +13,7 @@ from ner.model.backend import new_graph, new_session, tf
 from ner.model.decoders import DECODERS
 from ner.model.encoders import ATTENTION_SPAN, ENCODERS
 from ner.model.layers import Dropout
-from ner.model.network import Step
+from ner.model.learning import Step
 from ner.preprocessing.featurizer import load_and_preprocess_data
 from ner.training import Trainer
 
@@ -35,6 +35,7 @@ def build(preset, **settings):
     featurizer, weights = load_and_preprocess_data(Config.create(preset, **settings), CORPUS)
     trainer = Trainer(featurizer, CORPUS, CORPUS)
     trainer.weights.assign(trainer.session, weights)
+    trainer.session.run(trainer.network.copy_from_model)
     return trainer
 
 
@@ -80,7 +81,9 @@ def test_it_reloads_to_the_same_output(trained):
 def test_a_batch_equals_its_sentences_one_by_one(trained):
     long = TOKENS[2] * (ATTENTION_SPAN // 8 + 2)
     sentences = [*TOKENS, [], long, ["Llanfairpwllgwyngyll" * 3, "雨", ""]]
-    together = zip(logits(trained.tagger, sentences), trained.tagger.tag_tokens(sentences), strict=True)
+    together = zip(
+        logits(trained.tagger, sentences), trained.tagger.tag_tokens(sentences), strict=True
+    )
     for sentence, (scores, tags) in zip(sentences, together, strict=True):
         np.testing.assert_allclose(logits(trained.tagger, [sentence])[0], scores, atol=1e-3)
         assert trained.tagger.tag_tokens([sentence]) == [tags]
@@ -105,7 +108,9 @@ def test_static_and_dynamic_graphs_agree(preset, tmp_path, monkeypatch):
     def run(trainer):
         network, batch = trainer.network, trainer.examples.batch(np.arange(2), trainer.static_steps)
         feed = network.create_training_feed(batch, Step(0, 0.0, 7))
-        scores, *rest = trainer.session.run([network.logits, network.loss, *network.gradients], feed)
+        scores, *rest = trainer.session.run(
+            [network.logits, network.loss, *network.gradients], feed
+        )
         return [scores[batch["mask"]], *rest]
 
     for expected, found in zip(run(static), run(dynamic), strict=True):

@@ -8,7 +8,8 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models
 
 from ner.errors import DataError, SettingsError
-from ner.preprocessing.hub_vectors import PieceVectors, load_tokenizer
+from ner.preprocessing.hub import load_tokenizer
+from ner.preprocessing.hub_vectors import PieceVectors
 from ner.preprocessing.vectors import is_model, load_vectors
 
 PIECES = ["[PAD]", "[UNK]", "the", "play", "##ing", "##s", "Paris", "paris", "a", "中", "-", "A"]

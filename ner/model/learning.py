@@ -1,0 +1,96 @@
+"""The network that learns: its gradients, its optimiser and the average of its weights."""
+
+from dataclasses import dataclass
+
+from ner.model.backend import Tensor, tf
+from ner.model.layers import Dropout
+from ner.model.network import Network, TaggingNetwork
+from ner.preprocessing.batching import Batch
+
+UPKEEP_EVERY = 5  # updates; decay and averaging each cost a pass over all weights, and can wait
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one update is told beside its batch."""
+
+    number: int  # from 0, over the whole run
+    learning_rate: float
+    tokens: float  # the summed loss is divided by this
+
+
+class TrainingNetwork(Network):
+    """A twin of `model` with dropout, unrolled if asked, and the operation that updates it.
+
+    The two share their variables, unless `model` is to hold a running average of this one's.
+    """
+
+    def __init__(self, model: TaggingNetwork, static_steps: int | None = None) -> None:
+        config = model.config
+        with tf.name_scope("training"):
+            self.step_number = tf.placeholder(tf.int64, [], "step_number")
+            self.learning_rate = tf.placeholder(tf.float32, [], "learning_rate")
+            self.tokens = tf.placeholder(tf.float32, [], "tokens")
+            dropout = Dropout(seed=self.step_number + (config.seed << 32))
+            scope = "learner" if config.averaging else "model"
+            super().__init__(model.featurizer, scope, dropout, static_steps)
+            self.loss = tf.reduce_sum(self.losses)
+            self.train_op = self.add_training_op(self.loss / self.tokens)
+            twins = zip(self.variables, model.variables, strict=True)
+            self._twins = [(own, average) for own, average in twins if own is not average]
+            self.copy_from_model = [own.assign(average) for own, average in self._twins]
+            self.upkeep = [
+                op for op in (self.add_decay_op(), self.add_average_op()) if op.control_inputs
+            ]
+
+    def add_training_op(self, loss: Tensor) -> tf.Operation:
+        """One step of the optimiser. `gradient_norm` is taken before clipping."""
+        found = zip(tf.gradients(loss, self.variables), self.variables, strict=True)
+        gradients, self._trained = zip(*((g, v) for g, v in found if g is not None), strict=True)
+        if self.config.optimizer == "adam":
+            optimizer = tf.train.AdamOptimizer(self.learning_rate)
+            # Adam moves every row of a table anyway, and on a dense gradient it is one operation.
+            gradients = tuple(map(_dense, gradients, self._trained))
+        else:
+            optimizer = tf.train.AdagradOptimizer(self.learning_rate, 1e-8)
+        self.gradients, self.gradient_norm = gradients, tf.linalg.global_norm(gradients)
+        if limit := self.config.max_grad_norm:
+            gradients, _ = tf.clip_by_global_norm(gradients, limit, self.gradient_norm)
+        return optimizer.apply_gradients(zip(gradients, self._trained, strict=True))
+
+    def add_decay_op(self) -> tf.Operation:
+        """AdamW's decay, of matrices only."""
+        rate = self.learning_rate * (self.config.weight_decay * UPKEEP_EVERY)
+        matrices = [v for v in self._trained if v.shape.rank > 1 and self.config.weight_decay]
+        return tf.group([v.assign_sub(rate * v, read_value=False) for v in matrices])
+
+    def add_average_op(self) -> tf.Operation:
+        """Move the average towards these weights, ever more slowly, so it suits any run's length."""
+        rate = 1 / (
+            1 + self.config.averaging * tf.cast(self.step_number // UPKEEP_EVERY, tf.float32)
+        )
+        return tf.group(
+            [mean.assign_add(rate * (own - mean), read_value=False) for own, mean in self._twins]
+        )
+
+    def create_training_feed(self, batch: Batch, step: Step) -> dict[Tensor, object]:
+        return self.create_feed_dict(batch) | {
+            self.step_number: step.number,
+            self.learning_rate: step.learning_rate,
+            self.tokens: step.tokens,
+        }
+
+    def train_on_batch(self, session: tf.Session, batch: Batch, step: Step) -> tuple[float, float]:
+        """Update the weights once; returns the batch's summed loss and the gradient's norm."""
+        feed = self.create_training_feed(batch, step)
+        _, loss, norm = session.run([self.train_op, self.loss, self.gradient_norm], feed)
+        if step.number % UPKEEP_EVERY == 0:
+            for upkeep in self.upkeep:
+                session.run(upkeep, feed)
+        return float(loss), float(norm)
+
+
+def _dense(gradient: Tensor, variable: Tensor) -> Tensor:
+    if not isinstance(gradient, tf.IndexedSlices):
+        return gradient
+    return tf.unsorted_segment_sum(gradient.values, gradient.indices, variable.shape[0])

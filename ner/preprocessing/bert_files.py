@@ -1,0 +1,123 @@
+"""A BERT-family model's description and weights, under the names of our own layers."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ner.errors import DataError
+from ner.preprocessing.hub import WordPieces, load_tokenizer, read_json, read_weights
+
+FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta")  # MiniLM is a small "bert"
+
+_LAYERS = {  # how a published name ends, in BERT and in DistilBERT: our scope
+    r"attention\.(self\.query|q_lin)": "attention/query",
+    r"attention\.(self\.key|k_lin)": "attention/key",
+    r"attention\.(self\.value|v_lin)": "attention/value",
+    r"attention\.(output\.dense|out_lin)": "attention/output",
+    r"attention\.output\.LayerNorm|sa_layer_norm": "norm_1",
+    r"intermediate\.dense|ffn\.lin1": "expand",
+    r"output\.dense|ffn\.lin2": "contract",
+    r"output\.LayerNorm|output_layer_norm": "norm_2",
+}
+_SCOPES = {
+    r"embeddings\.word_embeddings": "features/bert/pieces",
+    r"embeddings\.position_embeddings": "features/bert/positions",
+    r"embeddings\.token_type_embeddings": "features/bert/segment",
+    r"embeddings\.LayerNorm": "features/bert/norm",
+    **{
+        rf"layer\.(\d+)\.({end})": rf"features/bert/layer_\1/{ours}"
+        for end, ours in _LAYERS.items()
+    },
+    "^classifier": "output",
+}
+
+
+@dataclass(frozen=True)
+class Bert:
+    """All that is needed, beside its weights, to rebuild a pretrained transformer and feed it."""
+
+    tokenizer_json: str
+    start: int  # the ids of three special pieces
+    end: int
+    unknown: int
+    n_pieces: int
+    n_positions: int
+    layers: int
+    size: int
+    inner_size: int
+    heads: int
+    epsilon: float
+
+
+def load_bert(name: str, with_output: bool = False) -> tuple[Bert, dict[str, np.ndarray]]:
+    """A model and its weights; `with_output` includes those of its token classifier."""
+    config = read_json(name, "config.json")
+    _require_supported(name, config)
+    weights = {}
+    for key, value in read_weights(name, _our_name).items():
+        ours = _our_name(key)
+        if with_output or not ours.startswith("model/output"):
+            weights[ours] = value.T if ours.endswith("/W") else value  # PyTorch keeps [out, in]
+    scope = "model/features/bert"
+    if f"{scope}/layer_0/expand/W" not in weights:
+        raise DataError(f"{name}: found no weights in safetensors form; choose another model")
+
+    # All text is in the first segment, whose one vector can join every position's.
+    skipped = config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0
+    positions = weights[f"{scope}/positions"][skipped:]
+    weights[f"{scope}/positions"] = positions + weights.pop(f"{scope}/segment", [0])[0]
+
+    pieces = WordPieces(load_tokenizer(name).to_str())
+    specials = [_special(name, pieces, names) for names in _SPECIAL_PIECES]
+    size, inner_size = weights[f"{scope}/layer_0/expand/W"].shape
+    return Bert(
+        pieces.tokenizer_json,
+        *specials,
+        n_pieces=len(weights[f"{scope}/pieces"]),
+        n_positions=len(positions),
+        layers=sum(key.endswith("expand/W") for key in weights),
+        size=size,
+        inner_size=inner_size,
+        heads=config.get("num_attention_heads") or config["n_heads"],
+        epsilon=config.get("layer_norm_eps", 1e-12),
+    ), weights
+
+
+_SPECIAL_PIECES = (("[CLS]", "<s>"), ("[SEP]", "</s>"), ("[UNK]", "<unk>"))
+
+
+def _special(name: str, pieces: WordPieces, spellings: tuple[str, str]) -> int:
+    for spelling in spellings:
+        if (piece := pieces.tokenizer.token_to_id(spelling)) is not None:
+            return piece
+    raise DataError(f"{name}: its tokenizer has no {' or '.join(spellings)}; choose another model")
+
+
+def _require_supported(name: str, config: dict) -> None:
+    if not config:
+        raise DataError(
+            f"{name}: no such model folder or hub model; check the name and the network"
+        )
+    family = config.get("model_type")
+    activation = config.get("hidden_act", config.get("activation", "gelu"))
+    positions = config.get("position_embedding_type", "absolute")
+    if family not in FAMILIES:
+        problem = f"the architecture {family!r}"
+    elif (activation, positions) != ("gelu", "absolute"):
+        problem = f"{family} with {activation} activation and {positions} positions"
+    else:
+        return
+    raise DataError(f"{name}: {problem} is not supported; choose a plain {', '.join(FAMILIES)}")
+
+
+def _our_name(key: str) -> str:
+    """Empty for a tensor that a tagger has no use for."""
+    module, _, part = key.rpartition(".")
+    for pattern, scope in _SCOPES.items():
+        if match := re.search(f"(?:{pattern})$", module):
+            if module.endswith("_embeddings"):
+                return f"model/{scope}"
+            variable = "b" if part in ("bias", "beta") else "gain" if "norm" in scope else "W"
+            return f"model/{match.expand(scope)}/{variable}"
+    return ""

@@ -1,0 +1,184 @@
+"""Pretrained transformers: a tiny random one for the mechanics, and the smallest real one."""
+
+import json
+import math
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.numpy import load_file, save_file
+
+import ner
+from ner.model import bert
+from ner.model.backend import new_graph, new_session, tf
+from ner.model.checkpoints import Variables
+from ner.preprocessing.batching import Examples
+from ner.preprocessing.bert_files import load_bert
+from ner.preprocessing.hub import model_file
+from ner.preprocessing.passages import MARGIN, pack
+from ner.preprocessing.windows import Text
+
+SMALLEST = "sentence-transformers/all-MiniLM-L6-v2"
+PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "Ada", "in", "Oslo", "saw", "x", "##x", "."]
+TAGS = ["O", "I-PER", "I-LOC", "B-LOC"]  # IOB1, and in another order than ours
+TRAIN = [
+    (["Ada", "saw", "Oslo", "."], ["B-PER", "O", "B-LOC", "O"]),
+    (["xxx", "in", "Oslo", "Oslo"], ["O", "O", "B-LOC", "I-LOC"]),
+    (["in", "xx", "xxx"] * 40, ["O", "B-PER", "I-PER"] * 40),  # longer than a row
+]
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """A one-layer classifier in the hub's layout, which tags "Ada" and "Oslo" by their pieces."""
+    folder, H, random = tmp_path_factory.mktemp("tiny"), 16, np.random.default_rng(0)
+    weights = {
+        "embeddings.word_embeddings.weight": np.eye(len(PIECES), H),
+        "embeddings.position_embeddings.weight": random.normal(0, 0.02, (100, H)),
+        "embeddings.token_type_embeddings.weight": np.zeros((2, H)),
+    }
+    layer = "encoder.layer.0."
+    for name in ("embeddings", layer + "attention.output", layer + "output"):
+        weights |= {f"{name}.LayerNorm.gamma": np.ones(H), f"{name}.LayerNorm.beta": np.zeros(H)}
+    attention = [
+        f"attention.{end}" for end in ("self.query", "self.key", "self.value", "output.dense")
+    ]
+    for name in (*attention, "intermediate.dense", "output.dense"):
+        weights[f"{layer}{name}.weight"] = random.normal(0, 0.05, (H, H))
+        weights[f"{layer}{name}.bias"] = np.zeros(H)
+    weights = {f"bert.{name}": value for name, value in weights.items()}
+    weights["classifier.weight"] = np.zeros((len(TAGS), H))
+    weights["classifier.weight"][[1, 2], [PIECES.index("Ada"), PIECES.index("Oslo")]] = 3
+    weights["classifier.bias"] = np.array([4.0, 0, 0, 0])
+    save_file(
+        {name: value.astype("f4") for name, value in weights.items()}, folder / "model.safetensors"
+    )
+    (folder / "vocab.txt").write_text("\n".join(PIECES))
+    (folder / "tokenizer_config.json").write_text('{"do_lower_case": false}')
+    config = {"model_type": "bert", "num_attention_heads": 2, "id2label": dict(enumerate(TAGS))}
+    config["architectures"] = ["BertForTokenClassification"]
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder
+
+
+def bert_in_numpy(w, ids, heads):
+    def dense(x, name):
+        return x @ w[f"{name}.weight"].T + w[f"{name}.bias"]
+
+    def norm(x, name):
+        x = (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True)
+        return x * w[f"{name}.LayerNorm.weight"] + w[f"{name}.LayerNorm.bias"]
+
+    rows = {"word": ids, "position": range(len(ids)), "token_type": 0}
+    x = norm(sum(w[f"embeddings.{k}_embeddings.weight"][i] for k, i in rows.items()), "embeddings")
+    for at in (f"encoder.layer.{n}" for n in range(6)):
+        q, k, v = (
+            dense(x, f"{at}.attention.self.{name}").reshape(len(ids), heads, -1).swapaxes(0, 1)
+            for name in ("query", "key", "value")
+        )
+        scores = np.exp(q @ k.swapaxes(1, 2) / math.sqrt(q.shape[-1]))
+        mixed = np.hstack(scores / scores.sum(-1, keepdims=True) @ v)
+        x = norm(x + dense(mixed, f"{at}.attention.output.dense"), f"{at}.attention.output")
+        h = dense(x, f"{at}.intermediate.dense")
+        h = h * (1 + np.vectorize(math.erf)(h / math.sqrt(2))) / 2
+        x = norm(x + dense(h, f"{at}.output.dense"), f"{at}.output")
+    return x
+
+
+def test_a_real_model_follows_the_formulas_with_two_passages_in_a_row():
+    if not (path := model_file(SMALLEST, "model.safetensors")):
+        pytest.skip(f"{SMALLEST} cannot be downloaded")
+    model, weights = load_bert(SMALLEST)
+    passages = [[101, 15262, 2973, 1999, 2414, 102], [101, 4542, 102]]
+    pieces, positions = [[*passages[0], *passages[1], 102]], [[*range(6), *range(3), 0]]
+    with new_graph() as graph, tf.variable_scope("model/features"):
+        states = bert.for_tagging(tf.constant(pieces), tf.constant(positions), model, tf.float32)
+        variables = Variables(tf.trainable_variables())
+    with new_session(graph) as session:
+        variables.assign(session, weights)
+        found = session.run(states)[0, :9]
+    expected = np.vstack([bert_in_numpy(load_file(path), ids, model.heads) for ids in passages])
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+words = st.sampled_from(["Ada", "xxx", "x" * 90, "\u200b", "雨"])
+documents = st.lists(st.lists(st.lists(words, max_size=70), min_size=1, max_size=4), max_size=4)
+
+
+@pytest.fixture(scope="module")
+def tiny_model(tiny):
+    return load_bert(str(tiny))[0]
+
+
+@given(documents)
+def test_every_token_is_read_once_with_its_own_documents_context(tiny_model, documents):
+    sentences = [sentence for document in documents for sentence in document]
+    numbers = [n for n, document in enumerate(documents) for _ in document]
+    text = Text.of(sentences)
+    packed = pack(Examples(text.lengths, {}), text, numbers, tiny_model, 96)
+    batches = packed.minibatches(200, "tokens", random=np.random.default_rng(0))
+    assert sorted(s for batch in batches for s in batch) == [*range(len(sentences))]
+    assert len(np.unique(packed.per_token["slots"], axis=0)) == len(text.tokens)
+
+    ids = {"Ada": [4], "xxx": [8, 9, 9], "x" * 90: [8] + [9] * 31}
+    places = {}
+    for sentences_of_batch in batches:
+        batch = packed.batch(sentences_of_batch)
+        for s, slots in zip(sentences_of_batch, batch["slots"], strict=True):
+            places[s] = [(batch["pieces"][row].tolist(), column) for row, column in slots]
+    for number, document in enumerate(documents):
+        stream, done = [i for sentence in document for w in sentence for i in ids.get(w, [1])], 0
+        for s in (s for s, n in enumerate(numbers) if n == number):
+            for word, (row, column) in zip(sentences[s], places[s], strict=False):
+                before = min(done, MARGIN)
+                wanted = stream[done - before : done + MARGIN]
+                wanted = [2] * (done == 0) + wanted + [3] * (done + MARGIN > len(stream))
+                start = column - before - (done == 0)
+                assert row[start : start + len(wanted)] == wanted
+                done += len(ids.get(word, [1]))
+
+
+def test_a_hub_classifier_tags_with_no_training(tiny):
+    tagger = ner.load(tiny)
+    assert tagger.tag_tokens([["Ada", "in", "Oslo", "Oslo", "\u200b"], []]) == [
+        ["B-PER", "O", "B-LOC", "I-LOC", "O"],
+        [],
+    ]
+    assert tagger.tag_tokens([]) == []
+    text = "x in Oslo Oslo " * 1500  # one sentence over many rows, with entities at their edges
+    found = pickle.loads(pickle.dumps(tagger)).tag(text)
+    assert [(e.start, e.text) for e in found] == [(5 + 15 * n, "Oslo Oslo") for n in range(1500)]
+
+
+def test_fine_tuning_feeds_any_decoder_resumes_exactly_and_stands_alone(tiny, tmp_path):
+    copy = shutil.copytree(tiny, tmp_path / "model")
+    settings = {"pretrained": str(copy), "decoder": "crf", "learning_rate": 0.02, "warmup_steps": 0}
+    settings |= {"linear_decay": False, "batch_size": 200, "verbose": False}
+    data = TRAIN * 10
+    whole = ner.train(data, TRAIN, model_path=tmp_path / "a", epochs=2, **settings)
+    ner.train(data, TRAIN, model_path=tmp_path / "b", epochs=1, **settings)
+    shutil.rmtree(copy)
+    resumed = ner.train(
+        data, TRAIN, model_path=tmp_path / "b", epochs=2, resume=True, verbose=False
+    )
+    last = [(tmp_path / run / "model/last-2.data-00000-of-00001").read_bytes() for run in "ab"]
+    assert last[0] == last[1]
+    assert resumed.tag_tokens([TRAIN[0][0]]) == whole.tag_tokens([TRAIN[0][0]]) == [TRAIN[0][1]]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"model_type": "deberta-v2"}, "'deberta-v2' is not supported"),
+        ({"hidden_act": "relu"}, "relu activation"),
+        ({"architectures": ["BertForMaskedLM"]}, "--preset bert --pretrained"),
+    ],
+)
+def test_an_unsuitable_model_is_named(tiny, tmp_path, change, message):
+    config = shutil.copytree(tiny, tmp_path / "model") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(ner.NerError, match=message):
+        ner.load(config.parent)
