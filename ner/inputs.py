@@ -49,15 +49,7 @@ class Inputs:
 
     def record(self, folder: Path) -> dict[str, Any]:
         """As JSON with no absolute path: files are named from the run `folder`."""
-
-        def named(source: Source) -> str:
-            if not isinstance(source, str | os.PathLike):
-                return _IN_MEMORY
-            if not _exists(path := Path(source)):  # a hub model's name is no path
-                return os.fspath(source)
-            return os.path.relpath(path.parent.resolve() / path.name, folder.resolve())
-
-        return _each_source(named, vars(self))
+        return _each_source(lambda source: name_from(folder, source), vars(self))
 
     @classmethod
     def from_record(cls, record: dict[str, Any], path: Path, given: dict[str, Any]) -> "Inputs":
@@ -71,7 +63,7 @@ class Inputs:
             reading = record.get("reading", {}) | options
             if not reading.keys() <= ReadOptions.__optional_keys__:
                 raise TypeError
-            found = _each_source(lambda name: _find(name, path.parent), kept)
+            found = _each_source(lambda name: find_from(path.parent, name), kept)
             inputs = cls(**found | given | {"reading": reading})
         except (TypeError, AttributeError):
             names = ", ".join(each.name for each in fields(cls))
@@ -96,8 +88,17 @@ def _exists(source: Path) -> bool:
     return source.exists() or Path(split_dimension(source)[0]).exists()
 
 
-def _find(name: str, folder: Path) -> str:
-    """A file that was named from a run folder, though the folder or its record may have moved.
+def name_from(folder: Path, source: Source) -> str:
+    """How the record in `folder` names a source."""
+    if not isinstance(source, str | os.PathLike):
+        return _IN_MEMORY
+    if not source or not _exists(path := Path(source)):  # a hub model's name is no path
+        return os.fspath(source)
+    return os.path.relpath(path.parent.resolve() / path.name, folder.resolve())
+
+
+def find_from(folder: Path, name: str) -> str:
+    """The inverse, though the folder or its record may have moved.
 
     If it has, the part of the name after `../..` is sought from here and from there upwards.
     """
@@ -105,7 +106,7 @@ def _find(name: str, folder: Path) -> str:
     tail = Path(*(part for part in Path(name).parts if part != ".."))
     places = (here, *here.parents, folder, *folder.parents) if name.startswith("..") else (here,)
     paths = (Path(os.path.normpath(folder / name)), *(place / tail for place in places))
-    return next((str(path) for path in paths if _exists(path)), name)
+    return next((str(path) for path in paths if name and _exists(path)), name)
 
 
 @dataclass(frozen=True)

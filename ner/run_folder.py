@@ -11,7 +11,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
 from platform import python_version
@@ -23,6 +23,7 @@ from filelock import FileLock, Timeout
 from ner.config import PRESETS, Config
 from ner.errors import ModelError, NerError, SettingsError
 from ner.files import replacing, sync, write_text
+from ner.inputs import name_from
 from ner.preprocessing.featurizer import Featurizer
 from ner.preprocessing.storage import from_arrays, to_arrays
 
@@ -140,13 +141,17 @@ class RunFolder:
             except SettingsError as error:
                 raise ModelError(str(error)) from None
 
+    def as_recorded(self, config: Config) -> Config:
+        """With its one setting that can be a path named from this folder."""
+        return replace(config, pretrained=name_from(self.path, config.pretrained))
+
     def write_record(self, config: Config, inputs: dict[str, Any], sums: dict[str, str]) -> None:
         versions = {"python": python_version()} | {
             library: found.version
             for library in _LIBRARIES
             for found in metadata.distributions(name=library)
         }
-        record = {"format": FORMAT, "settings": asdict(config), "inputs": inputs}
+        record = {"format": FORMAT, "settings": asdict(self.as_recorded(config)), "inputs": inputs}
         record |= {"checksums": sums, "versions": versions}
         write_text(self.path / "config.json", json.dumps(record, indent=2) + "\n")
 

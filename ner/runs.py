@@ -20,7 +20,7 @@ from ner.evaluation.aligned import format_results
 from ner.evaluation.report import entity_texts, render_report
 from ner.evaluation.scores import score
 from ner.files import write_text
-from ner.inputs import Inputs, Splits
+from ner.inputs import Inputs, Splits, find_from
 from ner.preprocessing.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
 from ner.run_folder import History, RunFolder, best_epoch, read_record
 
@@ -60,7 +60,7 @@ def _start(
     """Train in a new run folder."""
     if repeat:
         record = read_record(repeat)
-        inputs, base = Inputs.from_record(record["inputs"], repeat, sources), record["settings"]
+        inputs, base = _recalled(record, repeat, sources)
     else:
         inputs, base = Inputs(**sources), {}
     if inputs.init_from:
@@ -90,13 +90,15 @@ def _resume(settings: dict[str, Any], sources: dict[str, Any], folder: RunFolder
     """Go on with a run, under its own settings; only its length may differ."""
     with _explained(folder), folder.locked():
         (recorded, record), done = folder.record(), len(folder.history())
-        config, path = _overridden(asdict(recorded), settings), folder.path / "config.json"
-        inputs = Inputs.from_record(record["inputs"], path, sources)
-        same = replace(config, epochs=recorded.epochs, patience=recorded.patience) == recorded
-        if not same or _origin(inputs.record(folder.path)) != _origin(record["inputs"]):
+        inputs, base = _recalled(record, folder.path / "config.json", sources)
+        config = _overridden(asdict(recorded) | base, settings)
+        as_long = replace(config, epochs=recorded.epochs, patience=recorded.patience)
+        if _essence(as_long, inputs.record(folder.path)) != _essence(recorded, record["inputs"]):
             raise SettingsError("--resume can change only --epochs and --patience; try --init-from")
         if config.epochs < done:
             raise SettingsError(f"{folder.path} already has {done} epochs; raise --epochs")
+        if config.linear_decay and config.epochs != recorded.epochs:
+            logger.warning("warning: under --linear-decay, a new --epochs changes the step size")
         splits = Splits.read(inputs)
         sums = splits.checksums()
         if split := _changed(sums, record["checksums"]):
@@ -109,15 +111,26 @@ def _resume(settings: dict[str, Any], sources: dict[str, Any], folder: RunFolder
     return folder
 
 
+def _recalled(
+    record: dict[str, Any], path: Path, sources: dict[str, Any]
+) -> tuple[Inputs, dict[str, Any]]:
+    """The inputs and settings of the `config.json` at `path`, with their files found again."""
+    inputs, settings = Inputs.from_record(record["inputs"], path, sources), record["settings"]
+    if settings.get("pretrained") and not inputs.init_from:
+        settings = settings | {"pretrained": find_from(path.parent, settings["pretrained"])}
+    return inputs, settings
+
+
 def _overridden(base: dict[str, Any], settings: dict[str, Any]) -> Config:
     if "preset" in base and (settings.get("preset") or base["preset"]) != base["preset"]:
         raise SettingsError(f"that run's preset is {base['preset']}; leave out --preset")
     return Config.create(**base | settings)
 
 
-def _origin(inputs: dict[str, Any]) -> list[str]:
-    """The names of what a run's first weights came from, wherever those files now lie."""
-    return [Path(name).name for name in (*inputs.get("vectors", ()), inputs.get("init_from") or "")]
+def _essence(config: Config, inputs: dict[str, Any]) -> tuple[Config, list[str]]:
+    """A run's settings, and the names of what its weights began from, wherever those now lie."""
+    names = [Path(n).name for n in (inputs.get("init_from") or "", *inputs.get("vectors", ()))]
+    return replace(config, pretrained=Path(config.pretrained).name), names
 
 
 def _changed(sums: dict[str, str], recorded: dict[str, str]) -> str | None:
@@ -163,8 +176,9 @@ def _trainer(featurizer: Featurizer, splits: Splits) -> "Trainer":
 
 
 def _begin(config: Config, inputs: Inputs, splits: Splits, folder: RunFolder) -> "Trainer":
+    vectors = [os.fspath(source) for source in inputs.vectors]
     vocab = Path(inputs.vocab) if inputs.vocab else None
-    featurizer, weights = load_and_preprocess_data(config, splits.train, inputs.vectors, vocab)
+    featurizer, weights = load_and_preprocess_data(config, splits.train, vectors, vocab)
     folder.write_preprocessing(featurizer, entity_texts(splits.train))
     trainer = _trainer(featurizer, splits)
     trainer.weights.assign(trainer.session, weights)

@@ -5,6 +5,7 @@ import logging
 import shutil
 import textwrap
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
@@ -58,8 +59,9 @@ class Summaries:
                 overlay = self._open(self._overlay_directory(epoch), epoch)
                 self._overlay = stack.enter_context(overlay)
             if epoch == 1:
+                graph = _training_part(self.graph).SerializeToString()
                 with writing(self.directory):
-                    self._writer.add_graph(self.graph)
+                    self._writer.add_event(tf.Event(wall_time=time.time(), graph_def=graph))
                 self._text("settings", _settings(self.config), 0)
             hidden = not logs.on_screen() or None  # None shows it on a terminal only
             self._bar = stack.enter_context(
@@ -144,8 +146,17 @@ def _quiet_writer_threads() -> Iterator[None]:
         threading.excepthook = report
 
 
+def _training_part(graph: tf.Graph) -> tf.GraphDef:
+    """Without the savers and the tagging network, whose many loops would crowd the picture."""
+    whole = graph.as_graph_def(add_shapes=True)
+    nodes = [node for node in whole.node if not node.name.startswith(("tagging", "save"))]
+    loops = [each for each in whole.library.function if each.signature.name.startswith("training")]
+    return tf.GraphDef(node=nodes, library={"function": loops}, versions=whole.versions)
+
+
 def _settings(config: Config) -> str:
-    return "\n".join(f"{name:<16}{json.dumps(value)}" for name, value in asdict(config).items())
+    settings = asdict(config) | {"pretrained": Path(config.pretrained).name}  # no local path
+    return "\n".join(f"{name:<16}{json.dumps(value)}" for name, value in settings.items())
 
 
 def _scalars(values: Mapping[str, float]) -> Summary:

@@ -32,7 +32,8 @@ from ner.run_folder import RunFolder
 from ner.tagger import Tagger
 
 EPOCHS = 4
-SETTINGS = {"epochs": EPOCHS, "hidden_size": 8, "batch_size": 4, "epoch_curves": True}
+SETTINGS: dict[str, Any] = {"epochs": EPOCHS, "hidden_size": 8, "batch_size": 4}
+SETTINGS |= {"epoch_curves": True}
 SETTINGS |= {"learning_rate": 0.03, "half_life": 1.0, "warmup_steps": 5, "word_dropout": 0.1}
 
 

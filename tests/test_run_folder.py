@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ner.config import PRESETS
+from ner.config import PRESETS, Config
 from ner.errors import ModelError
 from ner.files import replacing, write_text
 from ner.run_folder import FORMAT, RunFolder, best_epoch
@@ -15,6 +15,22 @@ from scripts.kill_and_resume import outcome
 from tests.tiny import FLAGS, contents, copy_of, error_line, trained, write_data
 
 TEXT = "Maria Okafor left the Red Cross in Lisbon."
+
+
+def test_a_stored_run_of_format_1_tags_as_it_did():
+    """It has embeddings, characters, frozen vectors, sparse features, a BiLSTM and a CRF.
+
+    If this fails, users' models have broken too: mend the code, and leave the folder as it is.
+    """
+    tagger = Tagger.load(Path(__file__).parent / "stored_run")
+    found = tagger.tag(
+        "Maria Okafor flew from Zanzibar to London on Friday, the United Nations said."
+    )
+    assert [(entity.text, entity.label, entity.confidence) for entity in found] == [
+        ("Maria Okafor", "PER", pytest.approx(0.74793, abs=1e-4)),
+        ("London", "LOC", pytest.approx(0.55423, abs=1e-4)),
+        ("United Nations", "ORG", pytest.approx(0.61570, abs=1e-4)),
+    ]
 
 
 def test_what_a_run_folder_holds():
@@ -55,6 +71,14 @@ def test_a_moved_folder_needs_nothing_else_and_holds_no_path(cli, tmp_path):
     for path, content in contents(moved).items():
         for place in (tmp_path, Path(__file__).parents[1], Path(np.__file__).parents[1]):
             assert os.fsencode(place) not in content, path
+
+
+def test_a_local_pretrained_model_is_recorded_without_its_path(tmp_path):
+    (tmp_path / "bert").mkdir()
+    (folder := RunFolder(tmp_path / "run")).path.mkdir()
+    for given, recorded in [(str(tmp_path / "bert"), "../bert"), ("org/bert", "org/bert")]:
+        folder.write_record(Config.create(pretrained=given), {}, {})
+        assert folder.record()[0].pretrained == recorded
 
 
 def test_a_folder_may_have_any_name(cli, tmp_path):

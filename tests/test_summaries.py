@@ -22,9 +22,12 @@ def board():
     return events(trained(4) / "tb")
 
 
-def test_the_graph_is_written_once(board):
+def test_the_graph_is_written_once_and_has_no_loose_ends(board):
     [(_, graph)] = board["graph"]
-    assert "model/features/embeddings" in {node.name for node in tf.GraphDef.FromString(graph).node}
+    nodes = tf.GraphDef.FromString(graph).node
+    names = {node.name for node in nodes}
+    assert {"model/features/embeddings", "training/labels"} < names
+    assert {edge.lstrip("^").split(":")[0] for node in nodes for edge in node.input} < names
 
 
 @pytest.mark.parametrize("tag", ["train/loss", "train/gradient_norm", "train/learning_rate"])
