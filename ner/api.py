@@ -1,0 +1,159 @@
+"""Training, loading and scoring from Python. The package exports these under its own name."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Unpack
+
+from ner import logs, runs
+from ner.corpus.reading import ReadOptions, Source, read_pair
+from ner.corpus.sentence import Corpus
+from ner.corpus.text import FilePath
+from ner.errors import ModelError
+from ner.evaluation import scores
+from ner.evaluation.matching import check_aligned
+from ner.evaluation.predictions import pair_up
+
+if TYPE_CHECKING:
+    from ner.tagger import Tagger
+
+
+def train(
+    train: Source | Iterable[FilePath | Corpus],
+    dev: Source | None = None,
+    *,
+    test: Source | None = None,
+    preset: str | None = None,
+    vectors: FilePath | Sequence[FilePath] = (),
+    vocab: FilePath | None = None,
+    model_path: FilePath | None = None,
+    init_from: FilePath | None = None,
+    resume: bool = False,
+    verbose: bool = True,
+    encoding: str | None = None,
+    token_column: int | str | None = None,
+    tag_column: int | str | None = None,
+    tag_names: Sequence[str] | None = None,
+    **settings: Any,
+) -> "Tagger":
+    """Train a tagger and return its best model, whose `source` is the run folder.
+
+    Args:
+        train: whatever `ner.read` takes (a path, a corpus, `(tokens, tags)` pairs), or several
+            paths or corpora.
+        dev: picks the best epoch; by default a tenth of `train`, held out.
+        test: scored once, at the end.
+        preset: such as "crf" or "bilstm-crf"; by default "rnn".
+        vectors: one or more vector files or hub models.
+        vocab: the words of a vector file that has only numbers.
+        model_path: a new folder for the run; by default `results/<preset>/<time>`.
+        init_from: a run folder whose model to fine-tune.
+        resume: go on with the run in `model_path`, on the same data.
+        verbose: show progress on standard error. Warnings are shown either way.
+        encoding, token_column, tag_column, tag_names: as for `ner.read`.
+        **settings: any other flag of the verb `train`, as in `epochs=5, hidden_size=100`.
+
+    Raises:
+        NerError: as `DataError`, `SettingsError`, `ModelError` or `TrainingError`.
+    """
+    reading = ReadOptions(
+        encoding=encoding, token_column=token_column, tag_column=tag_column, tag_names=tag_names
+    )
+    sources = {
+        "train": _parts(train),
+        "dev": dev,
+        "test": test,
+        "vectors": _parts(vectors) if vectors else None,
+        "vocab": vocab,
+        "init_from": init_from,
+        "reading": reading if any(reading.values()) else None,
+    }
+    screen = logs.screen(logging.INFO if verbose else logging.WARNING)
+    with logs.sent_to(screen), _own_errors():
+        folder = runs.train(
+            _given(settings | {"preset": preset}), _given(sources), model_path, resume=resume
+        )
+        logs.LOGGER.info(f"\nThe model, its log and report.html are in {folder.path}.")
+    return load(folder.path)
+
+
+def load(path: FilePath) -> "Tagger":
+    """The best model of a run folder. Raises `ModelError` if there is none, or it is damaged."""
+    from ner.tagger import Tagger
+
+    with _own_errors():
+        return Tagger.load(path)
+
+
+def score(
+    gold: Source, guess: Source, strict: bool = False, **reading: Unpack[ReadOptions]
+) -> scores.Scores:
+    """Score guesses against the gold tags of the same sentences; each may have its own scheme.
+
+    >>> score([["B-PER", "O", "B-LOC"]], [["B-PER", "O", "O"]]).recall
+    0.5
+
+    Args:
+        gold, guess: a path, a corpus, `(tokens, tags)` pairs, or a list of tags for each sentence,
+            as `Tagger.tag_tokens` returns.
+        strict: count only entities written as their scheme demands, not by conlleval's rules.
+        **reading: as for `ner.read`.
+
+    Raises:
+        DataError: if a side cannot be read, or the two do not pair off token by token.
+    """
+    (gold, gold_has_tokens), (guess, guess_has_tokens) = _with_tokens(gold), _with_tokens(guess)
+    gold, guess = read_pair(gold, guess, **reading)
+    gold, guess = _named(gold, "the gold data"), _named(guess, "the guess")
+    if not (gold_has_tokens and guess_has_tokens):  # so there are no spellings to compare
+        check_aligned(gold, guess)
+        guess = gold.with_tags((sentence.tags for sentence in guess), guess.scheme)
+    return scores.score(gold, pair_up(gold, guess), strict=strict)
+
+
+def _is_whole(source: object) -> bool:
+    """Whether this is a source in itself, and not a sentence or a series of something."""
+    return isinstance(source, str | os.PathLike | Corpus)
+
+
+def _parts(source: Any) -> list[Any]:
+    """One source or several as a list of sources."""
+    if _is_whole(source) or not isinstance(source, Iterable):
+        return [source]
+    items = list(source)
+    return items if items and all(map(_is_whole, items)) else [items]
+
+
+def _with_tokens(source: Any) -> tuple[Any, bool]:
+    """A source that can be read, and whether its tokens are real; bare tags stand in for theirs."""
+
+    def is_series(value: object) -> bool:
+        return isinstance(value, Iterable) and not _is_whole(value) and not isinstance(value, dict)
+
+    if not is_series(source):
+        return source, True
+    items = [list(item) if is_series(item) else item for item in source]
+    if all(is_series(item) and not any(map(is_series, item)) for item in items):
+        return [(list(map(str, tags)), tags) for tags in items], False
+    return items, True
+
+
+def _named(corpus: Corpus, name: str) -> Corpus:
+    return replace(corpus, source=name) if corpus.origin.format == "memory" else corpus
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    """What is left out comes from the preset, or from the run to resume."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+@contextmanager
+def _own_errors() -> Iterator[None]:
+    """The readers name their own faults, so what the system refuses here is the run folder."""
+    try:
+        yield
+    except OSError as error:
+        place = error.filename or "the run folder"
+        raise ModelError(f"{place}: {error.strerror or error}; check the path and disk") from error
