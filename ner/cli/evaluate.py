@@ -1,0 +1,85 @@
+"""`evaluate`: a trained tagger's scores on labelled data."""
+
+import argparse
+import json
+import logging
+from pathlib import Path
+
+import ner
+from ner.cli.flags import reading_options
+from ner.cli.score import add_scoring_flags
+from ner.cli.tag import add_model_flag
+from ner.corpus.schemes import TOKEN
+from ner.corpus.sentence import Corpus
+from ner.errors import DataError, SettingsError
+from ner.evaluation.aligned import format_results
+from ner.evaluation.scores import score
+from ner.files import write_text
+from ner.inputs import sample_file
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_flag(parser)
+    add = parser.add_argument
+    add("-d", "--data", metavar="FILE", help="labelled data (default: the bundled sample's dev)")
+    add("-o", "--output", metavar="FILE", type=Path, help="write tokens, gold and guesses, aligned")
+    add("--report", metavar="FILE", type=Path, help="write an HTML page of scores and mistakes")
+    add_scoring_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    data = sample_file("dev.conll") if args.data is None else args.data
+    _check_outputs([*filter(None, (args.output, args.report))], Path(data), Path(args.model_path))
+    gold = ner.read(data, **reading_options(args))
+    if args.data is None:
+        logger.info("Scoring on the model-labelled sample's dev.conll; give other data with -d.")
+    tagger = ner.load(args.model_path)
+    guess = tagger.tag_corpus(gold)
+    if (gold.scheme is TOKEN) != (guess.scheme is TOKEN):
+        raise DataError(
+            f"of {gold.source} and {args.model_path}, one marks entities and the other labels "
+            "every token; choose the model's kind of label with --tag-column"
+        )
+    scores = score(gold, guess, strict=args.strict)
+    if unknown := [label for label in scores.types if label not in tagger.labels]:
+        logger.warning(f"warning: the model lacks these types, all misses: {', '.join(unknown)}")
+    if args.output:
+        write_text(args.output, format_results(gold, guess))
+    if args.report:
+        write_text(args.report, _report(args.model_path, gold, guess, args.strict))
+    if args.json:
+        print(json.dumps(scores.as_dict()))
+    else:
+        print(f"{scores.assignment_summary()}\n\n{scores.summary()}")
+
+
+def _check_outputs(outputs: list[Path], data: Path, model: Path) -> None:
+    """Refuse, before any work is done, what cannot be written or would destroy an input."""
+    inputs = [
+        path for path in (data, model / "config.json", *model.glob("model/*")) if path.exists()
+    ]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise SettingsError("--output and --report name the same file; give each its own")
+    for path in outputs:
+        if str(path) == "-" or not (path.is_file() if path.exists() else path.parent.is_dir()):
+            raise SettingsError(f"cannot write {path}; name a file in a folder that exists")
+        if path.exists() and any(map(path.samefile, inputs)):
+            raise SettingsError(f"{path} is one of the inputs; write to another file")
+
+
+def _report(model: str, gold: Corpus, guess: Corpus, strict: bool) -> str:
+    from ner.evaluation.report import render_report
+    from ner.run_folder import RunFolder
+
+    folder = RunFolder(model)
+    history = folder.history()  # a hub model has none, nor a record of its training data
+    return render_report(
+        f"{Path(model).resolve().name} on {Path(gold.source).name}",
+        gold,
+        guess,
+        history=history,
+        known_entities=folder.known_entities() if history else set(),
+        strict=strict,
+    )

@@ -1,0 +1,156 @@
+"""`tag`: a line of JSON for each line of raw text, or a tag for each token of a corpus."""
+
+import argparse
+import json
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import ner
+from ner.cli.flags import add_reading_flags, reading_options
+from ner.corpus.text import MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at, read_lines, source_name
+from ner.corpus.writing import format_columns
+from ner.preprocessing.tokenization import split_sentences
+
+if TYPE_CHECKING:
+    from ner.tagger import Entity, Tagger
+
+BATCH_CHARACTERS = 150_000
+PATIENCE = 0.02  # seconds that a line from a pipe waits for others to share its batch
+
+# JSON may hold these as they are, but terminals obey some, and others end a line for many readers.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def add_model_flag(parser: argparse.ArgumentParser) -> None:
+    """Add the flag of every verb that uses a trained tagger."""
+    parser.add_argument(
+        "-m", "--model-path", metavar="MODEL", required=True, help="a run folder or a hub model"
+    )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_flag(parser)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("text", metavar="FILE", nargs="?", help="raw text (default: standard input)")
+    add("-d", "--data", metavar="FILE", help="a tokenized file, with or without labels")
+    parser.add_argument(
+        "--n-best", metavar="N", type=int, help="list each sentence's N likeliest tag sequences"
+    )
+    add_reading_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.data is None:
+        _tag_text(args)
+        return
+    corpus = ner.read(args.data, labelled=False, **reading_options(args))
+    tagger = ner.load(args.model_path)
+    if args.n_best is None:
+        _write(format_columns(tagger.tag_corpus(corpus)))
+        return
+    sentences = (sentence.tokens for sentence in corpus)
+    while some := list(islice(sentences, 256)):
+        _write(json_lines(_alternatives(tagger, some, args.n_best)))
+
+
+def entity_records(entities: Iterable["Entity"]) -> list[dict[str, Any]]:
+    """Entities as `tag` writes them."""
+    return [vars(entity) | {"confidence": round(entity.confidence, 4)} for entity in entities]
+
+
+def json_lines(records: Iterable[dict[str, Any]]) -> str:
+    """A line for each record, with letters of any script left readable."""
+    lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines)
+
+
+def _tag_text(args: argparse.Namespace) -> None:
+    path = args.text or "-"
+    lines = _checked_lines(path, args.encoding)
+    first = [] if path == "-" else list(islice(lines, 1))  # a bad file need not wait for the model
+    answer = partial(_answer, ner.load(args.model_path), args.n_best)
+    size = BATCH_CHARACTERS // max(1, args.n_best or 1)
+    _in_batches(chain(first, lines), answer, size, live=not Path(path).is_file())
+
+
+def _checked_lines(path: str, encoding: str | None) -> Iterator[str]:
+    """The tagger would refuse a whole batch for one sentence, and could not name its line."""
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        lengths = map(len, split_sentences(line)) if len(line) > MAX_SENTENCE_TOKENS else ()
+        if max(lengths, default=0) > MAX_SENTENCE_TOKENS:
+            raise error_at(source_name(path), number, TOO_MANY_TOKENS)
+        yield line
+
+
+def _in_batches(
+    lines: Iterable[str], answer: Callable[[list[str]], None], size: int, live: bool
+) -> None:
+    """Answer every line that can be read, in order, about `size` characters at a time.
+
+    Reading a `live` source may block for ever, so a second thread answers what has come so far.
+    """
+    batch: list[str] = []
+    filled, lock, ended = 0, threading.Lock(), threading.Event()
+
+    def flush() -> None:
+        nonlocal batch, filled
+        texts, batch, filled = batch, [], 0
+        if texts:
+            answer(texts)
+
+    def flush_often() -> None:
+        while live and not ended.wait(PATIENCE):
+            with lock:
+                flush()
+
+    with ThreadPoolExecutor(1) as thread:
+        flusher = thread.submit(flush_often)
+        try:
+            for line in lines:
+                with lock:
+                    if live and flusher.done():  # it failed, as when the output is closed
+                        break
+                    batch.append(line)
+                    filled += len(line) + 10  # empty lines must fill a batch too
+                    if filled >= size:
+                        flush()
+        finally:
+            ended.set()
+            flusher.result()
+            flush()
+
+
+def _answer(tagger: "Tagger", n_best: int | None, texts: list[str]) -> None:
+    records: list[dict[str, Any]] = [
+        {"text": text, "entities": entity_records(entities)}
+        for text, entities in zip(texts, tagger.tag_many(texts), strict=True)
+    ]
+    if n_best is not None:
+        for record, text in zip(records, texts, strict=True):
+            offsets = split_sentences(text)
+            found = _alternatives(tagger, [[text[a:b] for a, b in s] for s in offsets], n_best)
+            record["sentences"] = [f | {"offsets": s} for f, s in zip(found, offsets, strict=True)]
+    _write(json_lines(records))
+
+
+def _alternatives(tagger: "Tagger", sentences: list[Sequence[str]], n: int) -> list[dict[str, Any]]:
+    return [
+        {
+            "tokens": list(tokens),
+            "alternatives": [{"tags": tags, "probability": float(f"{p:.4g}")} for tags, p in best],
+        }
+        for tokens, best in zip(sentences, tagger.n_best(sentences, n), strict=True)
+    ]
+
+
+def _write(text: str) -> None:
+    """At once, and as UTF-8 whatever the locale."""
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()

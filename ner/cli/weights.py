@@ -1,0 +1,89 @@
+"""`weights`: the hand-made features and the transitions that a trained tagger relies on most."""
+
+import argparse
+import json
+import logging
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from tabulate import tabulate
+
+import ner
+from ner.cli.shell import printable
+from ner.cli.tag import add_model_flag
+from ner.errors import ModelError, SettingsError
+
+if TYPE_CHECKING:
+    from ner.preprocessing.featurizer import Featurizer
+
+logger = logging.getLogger(__name__)
+
+Rows = list[dict[str, Any]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_flag(parser)
+    add = parser.add_argument
+    add("--top", metavar="N", type=int, default=10, help="rows for each tag (default: 10)")
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.top < 1:
+        raise SettingsError(f"--top must be at least 1, not {args.top}")
+    tagger = ner.load(args.model_path)
+    weights = tagger.weights()
+    tables = {
+        "features": _features(weights, tagger.featurizer, args.top),
+        "transitions": _transitions(weights, tagger.featurizer, args.top),
+    }
+    if not any(tables.values()):
+        raise ModelError(
+            f"{args.model_path} has neither hand-made features nor learned transitions; "
+            "the presets hmm, memm and crf have both"
+        )
+    if args.json:
+        print(json.dumps(tables))
+        return
+    if not tables["features"]:
+        logger.info("This model has no hand-made features.")
+    print("\n\n".join(_format(rows) for rows in tables.values() if rows))
+
+
+def _features(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", top: int) -> Rows:
+    """For each tag, the features that speak for it most."""
+    if (table := weights.get("model/features/feature_weights")) is None:
+        return []
+    return [
+        {"tag": tag, "feature": featurizer.features.name(row + 1), "weight": float(column[row])}
+        for tag, column in zip(featurizer.tagset.tags, table[1:].T, strict=True)  # 0 is no feature
+        for row in _strongest(column, column > 0, top)
+    ]
+
+
+def _transitions(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", top: int) -> Rows:
+    """For the start and each tag, the best of what may legally follow it."""
+    if (pairs := weights.get("model/decoder/transitions")) is None:
+        return []
+    tags, (follows, may_start, may_end) = featurizer.tagset.tags, featurizer.tagset.rules()
+    start, end = weights["model/decoder/start"], weights.get("model/decoder/end")
+    if end is None:  # an MEMM has no weights for ending
+        end, may_end = np.zeros(len(tags)), np.zeros(len(tags), bool)
+    table = np.block([[start, 0], [pairs, end[:, None]]])  # [1 + K, K + 1]
+    legal = np.block([[may_start, False], [follows, may_end[:, None]]])
+    return [
+        {"from": tag, "to": [*tags, "<END>"][column], "weight": float(row[column])}
+        for tag, row, allowed in zip(["<START>", *tags], table, legal, strict=True)
+        for column in _strongest(row, allowed, top)
+    ]
+
+
+def _strongest(values: np.ndarray, eligible: np.ndarray, top: int) -> list[int]:
+    places = np.flatnonzero(eligible)
+    return places[np.argsort(-values[places], kind="stable")[:top]].tolist()
+
+
+def _format(rows: Rows) -> str:
+    cells = [[printable(a), printable(b), weight] for a, b, weight in map(dict.values, rows)]
+    return tabulate(cells, list(rows[0]), "plain", floatfmt=".3f", disable_numparse=[0, 1])
