@@ -1,6 +1,8 @@
 """Write a tokenized corpus back as ordinary text, and measure how well it is cut up again.
 
-python scripts/running_text.py data/conll2003/eng.testa
+    python scripts/running_text.py data/conll2003/eng.testa [-m MODEL]
+
+With a model, also what raw text costs it in F1, and how far its confidences can be trusted.
 """
 
 import argparse
@@ -8,16 +10,20 @@ import re
 import sys
 import time
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
+import numpy as np
 from tabulate import tabulate
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs in a bare checkout
 
-from ner.corpus.reading import read
-from ner.corpus.sentence import Sentence
+import ner
+from ner.corpus.sentence import Corpus, Sentence
+from ner.evaluation.scores import Counts
 from ner.preprocessing.tokenization import Offsets, split_sentences
+
+BIN_EDGES = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)  # finer where most entities are
 
 _NO_SPACE_BEFORE = re.compile(r"[,;:%)\]}]|[.!?]+|n't|'(s|re|ve|ll|d|m)?", re.IGNORECASE)
 _NO_SPACE_AFTER = re.compile(r"[(\[{£]|[A-Z]{0,3}\$")
@@ -50,11 +56,13 @@ def write_document(sentences: Sequence[Sentence]) -> tuple[str, list[list[Offset
     return text, offsets
 
 
+def write_documents(sentences: Sequence[Sentence]) -> list[tuple[str, list[list[Offsets]]]]:
+    return [write_document(list(group)) for _, group in groupby(sentences, lambda s: s.document)]
+
+
 def agreement(sentences: Sequence[Sentence]) -> dict[str, float]:
     """The F1 of exactly matching tokens and sentences, and the tokens cut per second."""
-    documents = [
-        write_document(list(group)) for _, group in groupby(sentences, lambda s: s.document)
-    ]
+    documents = write_documents(sentences)
     started = time.process_time()
     guesses = [split_sentences(text) for text, _ in documents]
     seconds = time.process_time() - started
@@ -69,14 +77,60 @@ def agreement(sentences: Sequence[Sentence]) -> dict[str, float]:
     return {"token F1": f1[0], "sentence F1": f1[1], "tokens/s": len(guess[0]) / seconds}
 
 
+def judge(tagger: "ner.Tagger", corpus: Corpus) -> tuple[Counts, np.ndarray, np.ndarray]:
+    """Tag the running text: the counts, and each found entity's confidence and whether it is right.
+
+    An entity is right if its first and last character and its type are those of a gold one.
+    """
+    documents = write_documents(corpus.sentences)
+    places = [(n, offsets) for n, (_, sentences) in enumerate(documents) for offsets in sentences]
+    gold = {
+        (n, offsets[start][0], offsets[end - 1][1], label)
+        for (n, offsets), spans in zip(places, corpus.spans(), strict=True)
+        for start, end, label in spans
+    }
+    found = tagger.tag_many(text for text, _ in documents)
+    guesses = [(n, entity) for n, entities in enumerate(found) for entity in entities]
+    right = np.array([(n, e.start, e.end, e.label) in gold for n, e in guesses], bool)
+    confidences = np.array([entity.confidence for _, entity in guesses])
+    return Counts(len(gold), len(guesses), int(right.sum())), confidences, right
+
+
+def calibration(confidences: np.ndarray, right: np.ndarray) -> tuple[list[tuple], float]:
+    """Each bin's range, size, mean confidence and share right; and the expected calibration error.
+
+    That is the gap between the last two, averaged over the bins by their size.
+    """
+    bins = np.digitize(confidences, BIN_EDGES[1:-1])
+    rows = [
+        (f"{low}–{high}", int(inside.sum()), confidences[inside].mean(), right[inside].mean())
+        for index, (low, high) in enumerate(pairwise(BIN_EDGES))
+        if (inside := bins == index).any()
+    ]
+    return rows, sum(size * abs(said - true) / len(right) for _, size, said, true in rows)
+
+
+def print_tagging(tagger: "ner.Tagger", corpus: Corpus) -> None:
+    counts, confidences, right = judge(tagger, corpus)
+    tokenized = ner.score(corpus, tagger.tag_corpus(corpus))
+    rows, error = calibration(confidences, right)
+    print(f"\n{corpus.source}: F1 {tokenized.f1:.2%} on gold tokens, {counts.f1:.2%} on raw text\n")
+    print(tabulate(rows, ["confidence", "entities", "mean", "right"], floatfmt=".1%", intfmt=","))
+    print(f"\nExpected calibration error: {error:.2%}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path)
-    rows = [
-        {"corpus": path.name, **agreement(read(path).sentences)}
-        for path in parser.parse_args().corpora
-    ]
+    parser.add_argument("-m", "--model-path", metavar="MODEL", help="a run folder or a hub model")
+    args = parser.parse_args()
+    corpora = [ner.read(path) for path in args.corpora]
+    rows = [{"corpus": Path(c.source).name, **agreement(c.sentences)} for c in corpora]
     print(tabulate(rows, headers="keys", floatfmt=("", ".2%", ".2%", ",.0f")))
+    if args.model_path:
+        tagger = ner.load(args.model_path)
+        for corpus in corpora:
+            print_tagging(tagger, corpus)
 
 
 if __name__ == "__main__":
