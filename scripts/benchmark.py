@@ -16,7 +16,7 @@ from tabulate import tabulate
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs in a bare checkout
 
 # Each is a module of benchmarks/ whose `measure` gives rows of job, peer, our seconds and theirs.
-JOBS = ("epochs", "scoring", "reading")
+JOBS = ("epochs", "scoring", "reading", "bert")
 
 
 def main() -> None:

@@ -50,9 +50,9 @@ def run(args: argparse.Namespace) -> None:
     if args.seeds < 1:
         raise SettingsError(f"--seeds must be at least 1, not {args.seeds}")
     data = _find_data(args.data_dir, experiment)
-    files = {split: data / name for split, name in experiment.files.items()}
+    files: dict[str, Any] = {split: data / name for split, name in experiment.files.items()}
     vectors = _choose_vectors(args, experiment, data)
-    root = RunFolder.fresh(args.model_path, args.experiment).path
+    root = Path(args.model_path or RunFolder.timestamped(args.experiment).path)
 
     rows, used = [], set()
     for preset in presets:

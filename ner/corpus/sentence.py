@@ -70,6 +70,10 @@ class Corpus:
         """Each sentence's spans."""
         return [self.scheme.decode(sentence.tags) for sentence in self]
 
+    def place(self, sentence: Sentence) -> str:
+        """Where a sentence stands, for a message."""
+        return f"{self.source}, line {sentence.line}" if sentence.line else self.source
+
     def documents(self) -> list[int]:
         """Each sentence's document; empty if no boundary is marked, as then none is known."""
         numbers = [sentence.document for sentence in self]

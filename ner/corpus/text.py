@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Generator, Iterator
@@ -21,6 +22,8 @@ TOO_MANY_TOKENS = f"a sentence of more than {MAX_SENTENCE_TOKENS:,} tokens; spli
 
 FilePath = str | os.PathLike[str]
 
+# The decoder runs ahead, so bad bytes are escaped, and refused only when their line's turn comes.
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _GZIP_MARK = b"\x1f\x8b"
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
@@ -54,22 +57,26 @@ def read_lines(path: FilePath, encoding: str | None = None) -> Generator[str, No
                 if "\0" in line:
                     problem = "this is not text; save it as plain UTF-8, or pass --encoding"
                     raise error_at(name, number, problem)
+                if not line.isascii() and _UNDECODED.search(line):
+                    raise _not_in_encoding(name, number, encoding)
                 if len(line) > MAX_LINE_CHARACTERS:
                     problem = f"longer than {MAX_LINE_CHARACTERS:,} characters; split the line"
                     raise error_at(name, number, problem)
                 yield line
-    except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):  # the decoder runs a block ahead of the lines
-            number += error.object.count(b"\n", 0, error.start)
-        problem = (
-            f"this is not {encoding or 'UTF-8'} text; if it is text, name its encoding "
-            "with --encoding (such as cp1252, latin-1 or gb18030)"
-        )
-        raise error_at(name, number + 1, problem) from None
+    except UnicodeError:  # in UTF-16, whose stray bytes cannot be escaped
+        raise _not_in_encoding(name, number + 1, encoding) from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise DataError(f"{name}: the gzip data is damaged or cut short; copy it again") from None
     except OSError as error:
         raise DataError(f"{name}: {error.strerror or error}; check the path") from None
+
+
+def _not_in_encoding(name: str, number: int, encoding: str | None) -> DataError:
+    problem = (
+        f"this is not {encoding or 'UTF-8'} text; if it is text, name its encoding "
+        "with --encoding (such as cp1252, latin-1 or gb18030)"
+    )
+    return error_at(name, number, problem)
 
 
 @contextmanager
@@ -82,7 +89,7 @@ def _open(path: FilePath, encoding: str | None) -> Iterator[io.TextIOWrapper]:
         start = stream.peek(3)
         marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark))
         try:
-            file = io.TextIOWrapper(stream, next(marked, encoding or "utf-8"))
+            file = io.TextIOWrapper(stream, next(marked, encoding or "utf-8"), "surrogateescape")
         except LookupError:
             raise SettingsError(f"unknown --encoding {encoding!r}; try cp1252 or latin-1") from None
         try:

@@ -79,11 +79,11 @@ def check_aligned(gold: Corpus, guess: Corpus) -> None:
     """Refuse tags that do not pair off one to one: every later one would be judged out of place."""
     for number, (wanted, found) in enumerate(zip(gold, guess, strict=False), 1):
         if len(wanted.tags) != len(wanted.tokens):
-            raise DataError(f"{gold.source}, line {wanted.line}: no gold tags to score against")
+            raise DataError(f"{gold.place(wanted)}: no gold tags to score against")
         if len(found.tags) != len(wanted.tags):
             raise DataError(
-                f"{guess.source}, line {found.line}: sentence {number} has {len(found.tags)} "
-                f"tags for the {len(wanted.tags)} tokens of {gold.source}, line {wanted.line} "
+                f"{guess.place(found)}: sentence {number} has {len(found.tags)} "
+                f"tags for the {len(wanted.tags)} tokens of {gold.place(wanted)} "
                 f"({' '.join(wanted.tokens[:5])!r}); give each token one tag"
             )
     if len(gold) != len(guess):

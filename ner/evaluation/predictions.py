@@ -33,7 +33,7 @@ def _check_tokens(gold: Corpus, guess: Corpus) -> None:
         moved = [i for i in changed if theirs[i] in ours[max(i - 1, 0) : i + 2]]
         if any(second == first + 1 for first, second in pairwise(moved)):
             raise DataError(
-                f"{guess.source}, line {found.line}: sentence {number} is out of step with "
+                f"{guess.place(found)}: sentence {number} is out of step with "
                 f"{gold.source} from {ours[changed[0]]!r} on; keep the gold tokens and their order"
             )
         respelled += [(ours[i], theirs[i], number) for i in changed]

@@ -25,6 +25,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "true")
 with _silenced_stderr():
     import tensorflow.compat.v1 as tf
+    from tensorflow.python.framework import ops
 
 __all__ = ["Tensor", "new_graph", "new_session", "tf"]
 
@@ -45,6 +46,20 @@ def new_graph() -> Iterator[tf.Graph]:
     finally:
         tf.get_logger().removeFilter(not_a_deprecation)
     graph.finalize()
+    # `tf.custom_gradient` files its closures in a global registry, where they would pin the graph.
+    for operation in graph.get_operations():
+        if operation.type == "IdentityN" and "_gradient_op_type" in operation.node_def.attr:
+            ops._gradient_registry._registry.pop(
+                operation.get_attr("_gradient_op_type").decode(), None
+            )
+
+
+class _Session(tf.Session):
+    def run(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().run(*args, **kwargs)
+        except tf.errors.ResourceExhaustedError as error:
+            raise MemoryError("the model or the batch does not fit in memory") from error
 
 
 def new_session(graph: tf.Graph, large: bool = False) -> tf.Session:
@@ -59,12 +74,10 @@ def new_session(graph: tf.Graph, large: bool = False) -> tf.Session:
     )
     cores = len(usable)
     config = tf.ConfigProto(
-        inter_op_parallelism_threads=int(os.environ.get("INTER", min(2, cores))),
-        intra_op_parallelism_threads=int(
-            os.environ.get("INTRA", cores if large else max(1, cores // 2))
-        ),
+        inter_op_parallelism_threads=min(2, cores),
+        intra_op_parallelism_threads=cores if large else max(1, cores // 2),
         use_per_session_threads=True,
         allow_soft_placement=True,
     )
     config.gpu_options.allow_growth = True
-    return tf.Session(graph=graph, config=config)
+    return _Session(graph=graph, config=config)

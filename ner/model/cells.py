@@ -52,7 +52,7 @@ class Cell:
         return {g: weights(f"W_{g}", [self.output_size, self.output_size]) for g in self.gates}
 
     def step(self, x: Named, state: Tensor, W: Named) -> tuple[Tensor, Tensor, Named]:
-        """From projected inputs and a state to the output, the new state and the gradient's memo."""
+        """(projected inputs, state) → (output, new state, a memo for `step_gradient`)."""
         raise NotImplementedError
 
     def __call__(self, inputs: Tensor, state: Tensor, scope: str = "cell") -> tuple[Tensor, Tensor]:

@@ -1,5 +1,7 @@
 """Features: from the ids that a batch holds to vectors. U counts a batch's distinct words."""
 
+from collections.abc import Callable
+
 from ner.model.backend import Tensor, tf
 from ner.model.layers import Dropout, weights, zeros
 
@@ -13,13 +15,15 @@ def look_up(table: Tensor, ids: Tensor) -> Tensor:
     return tf.reshape(tf.gather(table, ids), [B, T, ids.shape[-1] * table.shape[-1]])
 
 
-def character_cnn(characters: Tensor, alphabet_size: int, filters: int) -> Tensor:
+def character_cnn(
+    characters: Tensor, alphabet_size: int, filters: int, dropout: Callable
+) -> Tensor:
     """The strongest match of each filter anywhere in a word: [U, L] ids → [U, filters]."""
     with tf.variable_scope("characters"):
         initializer = tf.random_normal_initializer(stddev=0.3)
         table = weights("table", [alphabet_size, CHARACTER_SIZE], initializer, ("characters", None))
         kernel = weights("filters", [1, CHARACTER_WINDOW, CHARACTER_SIZE, filters])
-        matches = tf.nn.conv2d(tf.gather(table, characters[:, None]), kernel, 1, "VALID")
+        matches = tf.nn.conv2d(dropout(tf.gather(table, characters[:, None])), kernel, 1, "VALID")
         strongest = tf.nn.max_pool2d(matches, [1, matches.shape[2]], 1, "VALID")
         return tf.reshape(strongest, [-1, filters])
 

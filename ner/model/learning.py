@@ -65,7 +65,7 @@ class TrainingNetwork(Network):
         return tf.group([v.assign_sub(rate * v, read_value=False) for v in matrices])
 
     def add_average_op(self) -> tf.Operation:
-        """Move the average towards these weights, ever more slowly, so it suits any run's length."""
+        """Move the average towards these weights, ever more slowly, to suit a run of any length."""
         rate = 1 / (
             1 + self.config.averaging * tf.cast(self.step_number // UPKEEP_EVERY, tf.float32)
         )

@@ -71,7 +71,11 @@ class Network:
         if config.char_filters:
             alphabet_size = len(self.featurizer.alphabet.rows)
             characters = self.placeholders["characters"]
-            parts.append(character_cnn(characters, alphabet_size, config.char_filters))
+            parts.append(
+                character_cnn(
+                    characters, alphabet_size, config.char_filters, self.context.inner_dropout
+                )
+            )
         if self.featurizer.vectors:
             vectors = self.placeholders["vectors"]
             if self.dropout.active(config.word_dropout):  # as if no source had the word

@@ -54,6 +54,10 @@ def shape(word: str) -> str:
     return _REPEATS.sub("", pattern(word))
 
 
+def _affix(part: slice, word: str) -> str:
+    return word[part].lower()
+
+
 ATTRIBUTES: dict[str, Callable[[str], str]] = {
     "word": str,
     "lower": normalize,
@@ -62,14 +66,14 @@ ATTRIBUTES: dict[str, Callable[[str], str]] = {
     "shape": shape,
     "digit": lambda word: "yes" if "0" in pattern(word) else "no",
     "period": lambda word: "yes" if "." in word else "no",
-    **{f"prefix{n}": partial(lambda n, word: word[:n].lower(), n) for n in range(1, 7)},
-    **{f"suffix{n}": partial(lambda n, word: word[-n:].lower(), n) for n in range(1, 7)},
+    **{f"prefix{n}": partial(_affix, slice(n)) for n in range(1, 7)},
+    **{f"suffix{n}": partial(_affix, slice(-n, None)) for n in range(1, 7)},
 }
 
 
 def parse_template(template: str) -> list[tuple[str, int]]:
     """`lower[-1]+shape[0]` → the attributes and offsets whose values together make a feature."""
-    parts = []
+    parts: list[tuple[str, int]] = []
     for part in str(template).split("+"):
         match = re.fullmatch(r"\s*(\w+)\[(-?\d{1,2})\]\s*", part)
         if not match or match[1] not in ATTRIBUTES or len(parts) == MAX_PARTS:

@@ -69,11 +69,12 @@ def load_bert(name: str, with_output: bool = False) -> tuple[Bert, dict[str, np.
     weights[f"{scope}/positions"] = positions + weights.pop(f"{scope}/segment", [0])[0]
 
     pieces = WordPieces(load_tokenizer(name).to_str())
-    specials = [_special(name, pieces, names) for names in _SPECIAL_PIECES]
     size, inner_size = weights[f"{scope}/layer_0/expand/W"].shape
     return Bert(
         pieces.tokenizer_json,
-        *specials,
+        start=_special(name, pieces, "[CLS]", "<s>"),
+        end=_special(name, pieces, "[SEP]", "</s>"),
+        unknown=_special(name, pieces, "[UNK]", "<unk>"),
         n_pieces=len(weights[f"{scope}/pieces"]),
         n_positions=len(positions),
         layers=sum(key.endswith("expand/W") for key in weights),
@@ -84,10 +85,7 @@ def load_bert(name: str, with_output: bool = False) -> tuple[Bert, dict[str, np.
     ), weights
 
 
-_SPECIAL_PIECES = (("[CLS]", "<s>"), ("[SEP]", "</s>"), ("[UNK]", "<unk>"))
-
-
-def _special(name: str, pieces: WordPieces, spellings: tuple[str, str]) -> int:
+def _special(name: str, pieces: WordPieces, *spellings: str) -> int:
     for spelling in spellings:
         if (piece := pieces.tokenizer.token_to_id(spelling)) is not None:
             return piece

@@ -2,10 +2,10 @@
 
 A document is cut into passages, between sentences where possible, and each passage gets a margin of
 the pieces around it as context. Passages are packed into rows, so that hardly anything is padding;
-they do not attend to each other. Every token belongs to one passage, and stands for its first piece.
+they do not attend to each other. Every token belongs to one passage, where its first piece stands
+for it.
 """
 
-import math
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class PackedExamples(Examples):
 def pack(
     examples: Examples, text: Text, documents: Sequence[int], bert: Bert, width: int
 ) -> PackedExamples:
-    """Add rows of `width` pieces. Neighbours with one number in `documents` are each other's context."""
+    """Add rows of `width` pieces. A document is a run of one number in `documents`."""
     stream, offsets = _pieces(text, bert)
     sentence_starts = np.cumsum([0, *text.lengths]).tolist()
     changes = (s for s, pair in enumerate(pairwise(documents), 1) if pair[0] != pair[1])
@@ -92,20 +92,15 @@ def _pieces(text: Text, bert: Bert) -> tuple[list[int], list[int]]:
 
 
 def _cut(starts: list[int], offsets: list[int], room: int) -> Iterator[tuple[int, int]]:
-    """Token ranges of similar size that cover a document, whose sentences begin at `starts`."""
+    """Token ranges, each as long as fits, over a document whose sentences begin at `starts`."""
     first, end = starts[0], starts[-1]
     while first < end:
-        left = offsets[end] - offsets[first]
         free = room - (MARGIN if first > starts[0] else 0)
-        if left <= free:
+        if offsets[end] - offsets[first] <= free:
             yield first, end
             return
         limit = bisect_right(offsets, offsets[first] + free - MARGIN) - 1
-        share = left / math.ceil(left / (room - 2 * MARGIN))
-        even = min(limit, bisect_left(offsets, offsets[first] + share))
-        stop = starts[bisect_left(starts, even)]  # the next sentence's start, else the one before
-        if stop > limit:
-            stop = starts[bisect_right(starts, limit) - 1]
+        stop = starts[bisect_right(starts, limit) - 1]
         stop = stop if stop > first else limit  # a sentence longer than a row is cut inside
         yield first, stop
         first = stop

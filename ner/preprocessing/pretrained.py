@@ -77,7 +77,7 @@ def load_frozen_vectors(
     if is_model(source):
         pieces = PieceVectors.from_hub(source)
         logger.info(
-            f"{Path(source).name}: vectors for every word (100%), {pieces.table.shape[1]} dimensions"
+            f"{Path(source).name}: vectors for every word, {pieces.table.shape[1]} dimensions"
         )
         return PieceVectors(pieces.tokenizer_json, _rescaled(pieces.table, pieces.embed(words)))
     found = load_vectors(source, words, vocab=vocab, extra=extra, normalize=normalize)

@@ -1,0 +1,1 @@
+"""The jobs that scripts/benchmark.py times."""
