@@ -30,9 +30,9 @@ class Config:
     vocab_size: int = _setting(10_000, "how many frequent words get an embedding", least=0)
     window_size: int = _setting(1, "neighbours on each side in a token's features", least=0)
     tune_vectors: bool = _setting(True, "start embeddings from --vectors; else keep those frozen")
-    extra_vectors: int = _setting(150_000, "frozen vectors kept beyond training's words", least=0)
+    extra_vectors: int = _setting(320_000, "frozen vectors kept beyond training's words", least=0)
     char_filters: int = _setting(0, "filters of the character CNN; 0 for none", least=0)
-    word_size: int = _setting(0, "size to mix characters and frozen vectors down to", least=0)
+    word_size: int = _setting(0, "size of a layer over characters and vectors; 0 for none", least=0)
     templates: tuple[str, ...] = _setting((), "hand-made features, such as 'suffix3[0]'")
     pretrained: str = _setting("", "a BERT-family model to fine-tune: a hub name or a folder")
     max_pieces: int = _setting(256, "pieces that it reads at once", least=96)
@@ -66,6 +66,9 @@ class Config:
     patience: int = _setting(0, "stop after so many epochs with no better dev F1; 0 never", least=0)
     batch_size: int = _setting(32, "sentences or tokens in a batch", least=1)
     batch_unit: str = _setting("sentences", "what that counts", choices=("sentences", "tokens"))
+    min_batches: int = _setting(
+        0, "shrink batches to give a small corpus so many an epoch", least=0
+    )
     sort_batches: bool = _setting(True, "batch sentences of similar length; else draw at random")
     unroll: str = _setting(
         "dynamic",
@@ -107,6 +110,11 @@ class Config:
         """Whether, as in the assignment's window model, each token is an example of its own."""
         return (self.batch_unit, self.encoder, self.decoder) == ("tokens", "window", "softmax")
 
+    def batch_size_for(self, sentences: int, tokens: int) -> int:
+        """A small corpus gets smaller batches, so that its epochs still make enough updates."""
+        total = tokens if self.batch_unit == "tokens" else sentences
+        return min(self.batch_size, max(4, total // (self.min_batches or 1)))
+
     @classmethod
     def create(cls, preset: str | None = None, **settings: Any) -> "Config":
         """A preset with some settings changed. `pretrained` or `cell="gru"` alone choose theirs."""
@@ -145,6 +153,8 @@ def _implied(settings: dict[str, Any], preset: dict[str, Any]) -> dict[str, Any]
     encoder = settings.get("encoder", implied.get("encoder", "none"))
     if encoder != "none" and "templates" in preset:
         implied |= {"embed_size": 50, "embed_scale": 0.1}
+    if "batch_size" in settings:
+        implied["min_batches"] = 0
     if encoder == "window":
         implied["window_size"] = 1
     return implied
@@ -198,24 +208,28 @@ _HAND_MADE = {
 }
 
 _FROM_SCRATCH = {
-    "embed_size": 50,
-    "embed_scale": 0.1,
-    "vocab_size": 30_000,
+    "embed_scale": 0.3,
+    "vocab_size": 5000,
     "window_size": 0,
     "tune_vectors": False,
     "char_filters": 96,
-    "word_size": 200,
-    "hidden_size": 200,
+    "hidden_size": 192,
+    "layers": 2,
     "decoder": "crf",
     "scheme": "bioes",
-    "learning_rate": 0.003,
-    "half_life": 5.0,
+    "learning_rate": 0.0015,
+    "warmup_steps": 100,
+    "half_life": 10.0,
+    "weight_decay": 0.2,
+    "averaging": 0.2,
     "max_grad_norm": 5.0,
-    "input_dropout": 0.3,
-    "dropout": 0.4,
-    "word_dropout": 0.1,
-    "epochs": 25,
-    "patience": 8,
+    "input_dropout": 0.4,
+    "inner_dropout": 0.2,
+    "dropout": 0.2,
+    "word_dropout": 0.05,
+    "min_batches": 150,
+    "epochs": 20,
+    "patience": 6,
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -236,18 +250,20 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "memm": {**_HAND_MADE, "decoder": "memm"},
     "crf": {**_HAND_MADE, "decoder": "crf"},
-    "bilstm-crf": {**_FROM_SCRATCH, "cell": "lstm", "bidirectional": True},
-    "idcnn": {**_FROM_SCRATCH, "encoder": "idcnn", "layers": 2, "inner_dropout": 0.2},
-    "transformer": {
+    "bilstm-crf": {
         **_FROM_SCRATCH,
-        "encoder": "transformer",
-        "layers": 2,
-        "hidden_size": 192,
-        "heads": 6,
-        "inner_dropout": 0.15,
+        "cell": "lstm",
+        "bidirectional": True,
+        "hidden_size": 256,
+        "layers": 1,
         "learning_rate": 0.002,
-        "warmup_steps": 200,
+        "half_life": 7.0,
+        "input_dropout": 0.5,
+        "inner_dropout": 0.15,
+        "dropout": 0.5,
     },
+    "idcnn": {**_FROM_SCRATCH, "encoder": "idcnn"},
+    "transformer": {**_FROM_SCRATCH, "encoder": "transformer", "heads": 6, "inner_dropout": 0.15},
     "bert": {
         "pretrained": "FacebookAI/roberta-base",
         "embed_size": 0,
@@ -256,6 +272,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "scheme": "bioes",
         "batch_size": 1024,
         "batch_unit": "tokens",
+        "min_batches": 60,
         "epochs": 3,
         "learning_rate": 6e-5,
         "warmup_steps": 40,

@@ -108,7 +108,8 @@ class Trainer:
     def _descend(self, epoch: int, step: int, summaries: Summaries) -> tuple[float, int]:
         config, lengths = self.config, self.examples.lengths
         random = np.random.default_rng([config.seed, epoch])
-        batches = self.examples.minibatches(config.batch_size, config.batch_unit, self.sort, random)
+        size = config.batch_size_for(len(lengths), int(lengths.sum()))
+        batches = self.examples.minibatches(size, config.batch_unit, self.sort, random)
         mean_tokens = int(lengths.sum()) / len(batches)
         total_loss = total_tokens = 0.0
         summaries.expect(len(batches))

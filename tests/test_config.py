@@ -46,3 +46,10 @@ def test_a_setting_brings_what_it_needs():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(SettingsError, match=message):
         Config.create(**settings)
+
+
+def test_a_small_corpus_gets_smaller_batches_unless_their_size_is_given():
+    preset = Config.create("bilstm-crf")
+    assert [preset.batch_size_for(n, 15 * n) for n in (50, 1500, 14_000)] == [4, 10, 32]
+    assert Config.create("bilstm-crf", batch_size=32).batch_size_for(1500, 22_500) == 32
+    assert Config.create("rnn").batch_size_for(640, 9000) == 32

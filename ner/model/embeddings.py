@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ner.model.backend import Tensor, tf
 from ner.model.layers import Dropout, weights, zeros
 
-CHARACTER_SIZE = 24
+CHARACTER_SIZE = 32
 CHARACTER_WINDOW = 3
 
 
@@ -20,7 +20,7 @@ def character_cnn(
 ) -> Tensor:
     """The strongest match of each filter anywhere in a word: [U, L] ids → [U, filters]."""
     with tf.variable_scope("characters"):
-        initializer = tf.random_normal_initializer(stddev=0.3)
+        initializer = tf.random_normal_initializer()
         table = weights("table", [alphabet_size, CHARACTER_SIZE], initializer, ("characters", None))
         kernel = weights("filters", [1, CHARACTER_WINDOW, CHARACTER_SIZE, filters])
         matches = tf.nn.conv2d(dropout(tf.gather(table, characters[:, None])), kernel, 1, "VALID")

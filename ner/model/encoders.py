@@ -60,12 +60,13 @@ def recurrent(x: Tensor, context: Context) -> Tensor:
 def _convolve(x: Tensor, context: Context, dilation: int, scope: str) -> Tensor:
     """A residual convolution over each token and the two that are `dilation` steps away."""
     with tf.variable_scope(scope, reuse=tf.AUTO_REUSE):
-        real = context.inner_dropout(x) * tf.cast(context.mask, tf.float32)[:, :, None]
+        real = rms_norm(x, "norm") * tf.cast(context.mask, tf.float32)[:, :, None]
         padded = tf.pad(real, [[0, 0], [dilation, dilation], [0, 0]])
         # `tf.slice`, because the gradient of `padded[:, a:b]` is many times slower.
         left, right = (tf.slice(padded, [0, t, 0], tf.shape(x)) for t in (0, 2 * dilation))
         taps = tf.ensure_shape(tf.concat([left, real, right], -1), [None, None, 3 * x.shape[-1]])
-        return x + tf.nn.relu(dense(taps, x.shape[-1], "filters"))
+        matches = tf.nn.relu(dense(taps, x.shape[-1], "filters"))
+        return x + context.inner_dropout(dense(matches, x.shape[-1], "output"))
 
 
 def _to_hidden_size(x: Tensor, config: Config) -> Tensor:
@@ -78,7 +79,7 @@ def cnn(x: Tensor, context: Context) -> Tensor:
     x = _to_hidden_size(x, context.config)
     for layer in range(context.config.layers):
         x = _convolve(x, context, 1, f"layer_{layer}")
-    return x
+    return rms_norm(x, "norm")
 
 
 def idcnn(x: Tensor, context: Context) -> Tensor:
@@ -86,7 +87,7 @@ def idcnn(x: Tensor, context: Context) -> Tensor:
     x = _to_hidden_size(x, context.config)
     for dilation in DILATIONS * context.config.layers:
         x = _convolve(x, context, dilation, f"dilation_{dilation}")
-    return x
+    return rms_norm(x, "norm")
 
 
 def transformer(x: Tensor, context: Context) -> Tensor:

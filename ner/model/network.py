@@ -84,7 +84,8 @@ class Network:
             parts.append(vectors)
         words = tf.concat(parts, axis=1)
         if config.word_size:
-            words = dense(self.dropout(words, config.input_dropout), config.word_size, "mix")
+            words = self.dropout(words, config.input_dropout)
+            words = tf.nn.relu(dense(words, config.word_size, "mix"))
         return look_up(words, self.placeholders["words"])
 
     def add_pretrained_features(self, model: Bert) -> Tensor:

@@ -107,7 +107,9 @@ class Featurizer:
             tags = [tag for sentence in corpus for tag in sentence.tags]
             parts = [Sentence(tags[a:b], tags[a:b]) for a, b in pairwise(cuts)]
             examples.per_token["labels"] = self.tagset.vectorize(Corpus(parts, corpus.scheme))
-            batch_rows = max(1, config.batch_size // examples.pieces.shape[1])
+            batch_rows = max(
+                1, config.batch_size_for(len(cuts), len(rows)) // examples.pieces.shape[1]
+            )
             return replace(examples, lengths=np.diff(cuts), batch_rows=batch_rows)
         if config.tags_tokens_alone:
             return replace(examples, lengths=np.ones(examples.lengths.sum(), int))
@@ -125,11 +127,7 @@ def load_and_preprocess_data(
         raise SettingsError("an HMM counts words and cannot use --vectors; try --preset crf")
     words = Text.of([sentence.tokens for sentence in train]).words
     tuned = sources if config.tune_vectors and config.embed_size else ()
-    frozen = [
-        load_frozen_vectors(words, source, vocab, config.extra_vectors // len(sources))
-        for source in sources
-        if not tuned
-    ]
+    frozen = load_frozen_vectors(words, () if tuned else sources, vocab, config.extra_vectors)
     embeddings = load_embeddings(featurizer.vocabulary, words, tuned, vocab, config)
     weights |= {EMBEDDINGS: embeddings} if config.embed_size else {}
     return replace(featurizer, embed_size=embeddings.shape[1], vectors=frozen), weights

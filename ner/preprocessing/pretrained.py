@@ -1,5 +1,6 @@
 """The two uses of pretrained vectors: to start the trained embeddings, or frozen beside them."""
 
+import itertools
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +16,8 @@ from ner.preprocessing.vocabulary import END, START, Vocabulary
 logger = logging.getLogger(__name__)
 
 _SENTENCE_EDGES = {START: "<s>", END: "</s>"}
-_FROZEN_DEVIATION = 0.5  # sources differ twentyfold in scale; this gives each an equal voice
+_DEVIATION = 0.5  # of frozen vectors: sources differ in scale, and this gives each an equal voice
+_BYTE_STEP = _DEVIATION / 16  # a file's are kept in int8, whose rounding is nothing beside dropout
 
 
 class WordVectors:
@@ -23,9 +25,8 @@ class WordVectors:
 
     def __init__(self, words: list[str], table: np.ndarray) -> None:
         self.words, self.table = words, table
-        rows = range(len(words))
-        self._rows = dict(zip(map(normalize, reversed(words)), reversed(rows), strict=True))
-        self._rows.update(zip(words, rows, strict=True))
+        self._rows = {normalize(word): row for row, word in reversed(list(enumerate(words)))}
+        self._rows.update(zip(words, itertools.count()))
 
     def rows(self, words: Sequence[str]) -> np.ndarray:
         """Each word's row of the table, or −1."""
@@ -37,7 +38,7 @@ class WordVectors:
         rows = self.rows(words)
         vectors = self.table[rows].astype(np.float32)
         vectors[rows < 0] = 0
-        return vectors
+        return vectors * _BYTE_STEP if self.table.dtype == np.int8 else vectors
 
 
 FrozenVectors = WordVectors | PieceVectors
@@ -71,21 +72,43 @@ def load_embeddings(
 
 
 def load_frozen_vectors(
-    words: Sequence[str], source: str | Path, vocab: Path | None, extra: int
-) -> FrozenVectors:
-    """The vectors of the training `words`, and of the `extra` most frequent others, in float16."""
-    if is_model(source):
-        pieces = PieceVectors.from_hub(source)
-        logger.info(
-            f"{Path(source).name}: vectors for every word, {pieces.table.shape[1]} dimensions"
-        )
-        return PieceVectors(pieces.tokenizer_json, _rescaled(pieces.table, pieces.embed(words)))
-    found = load_vectors(source, words, vocab=vocab, extra=extra, normalize=normalize)
-    vectors = WordVectors(found.words, found.table)
-    vectors.table = _rescaled(found.table, vectors.embed(words))
-    return vectors
+    words: Sequence[str], sources: Sequence[str | Path], vocab: Path | None, extra: int
+) -> list[FrozenVectors]:
+    """Vectors for the training `words` and `extra` others; files share that number among them."""
+    files = sum(not is_model(source) for source in sources)
+    return [
+        _from_model(source, words)
+        if is_model(source)
+        else _from_file(source, words, vocab, extra // files)
+        for source in sources
+    ]
 
 
-def _rescaled(table: np.ndarray, used: np.ndarray) -> np.ndarray:
-    deviation = np.sqrt(np.mean(np.square(used[used.any(axis=1)])))
-    return (table * np.float32(_FROZEN_DEVIATION / deviation)).astype(np.float16)
+def _from_model(source: str | Path, words: Sequence[str]) -> PieceVectors:
+    pieces = PieceVectors.from_hub(source)
+    logger.info(f"{Path(source).name}: vectors for every word, {pieces.table.shape[1]} dimensions")
+    scaled = pieces.table * (_DEVIATION / _deviation(pieces.embed(words)))
+    return PieceVectors(pieces.tokenizer_json, scaled.astype(np.float16))
+
+
+def _from_file(
+    source: str | Path, words: Sequence[str], vocab: Path | None, extra: int
+) -> WordVectors:
+    # Many files repeat a vector for each way to capitalise a word. Such rows are left out, since
+    # look-up falls back on the first; so twice as many are read as may be kept.
+    found = load_vectors(source, words, vocab=vocab, extra=2 * extra, normalize=normalize)
+    everything = WordVectors(found.words, found.table)
+    scale = _DEVIATION / _deviation(everything.embed(words)) / _BYTE_STEP
+    parts = np.array_split(found.table, 100)  # never a second copy in floats
+    table = np.vstack([np.rint(part * scale).clip(-127, 127).astype(np.int8) for part in parts])
+
+    forms = list(map(normalize, found.words))
+    fallback = everything.rows(forms)
+    needed = (fallback == np.arange(len(table))) | (table != table[fallback]).any(axis=1)
+    other = ~np.isin(fallback, everything.rows(list(map(normalize, words))))
+    kept = np.flatnonzero(needed & ~(other & (np.cumsum(needed & other) > extra)))
+    return WordVectors([found.words[row] for row in kept], table[kept])
+
+
+def _deviation(vectors: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(np.square(vectors[vectors.any(axis=1)]))))

@@ -148,4 +148,14 @@ def test_a_word_that_training_lacks_keeps_its_vector_when_stored(vector_file):
     stored = from_arrays(config, to_arrays(featurizer))
     vectors = stored.featurize([["tea", "Lima", "Oslo"]]).per_word["vectors"][1:]
     expected = np.array([[1, 2], [2, 0], [0, 0]])  # "oslo" is the fifth of the others
-    assert vectors / vectors[0, 0] == pytest.approx(expected, rel=1e-2)
+    assert vectors / vectors[0, 0] == pytest.approx(expected, rel=0.1)
+
+
+def test_spellings_that_share_a_vector_share_a_row(tmp_path):
+    path = tmp_path / "cased.txt"
+    path.write_text("TEA 1 1\ntea 1 1\nBush 1 0\nbush 0 1\nLima 2 0\nlima 2 0\nOslo 0 2\n")
+    config = Config.create("bilstm-crf", extra_vectors=3)
+    (vectors,) = load_and_preprocess_data(config, POST, [path])[0].vectors
+    assert vectors.words == ["tea", "Bush", "bush", "lima"]
+    found = vectors.embed(["TEA", "Bush", "bush", "Lima", "Oslo"])
+    assert (found / found[0, 0]).tolist() == [[1, 1], [1, 0], [0, 1], [2, 0], [0, 0]]
