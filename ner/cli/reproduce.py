@@ -51,6 +51,7 @@ def run(args: argparse.Namespace) -> None:
         raise SettingsError(f"--seeds must be at least 1, not {args.seeds}")
     data = _find_data(args.data_dir, experiment)
     files: dict[str, Any] = {split: data / name for split, name in experiment.files.items()}
+    files["train"] = [files["train"]]
     vectors = _choose_vectors(args, experiment, data)
     root = Path(args.model_path or RunFolder.timestamped(args.experiment).path)
 

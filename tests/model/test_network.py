@@ -13,7 +13,7 @@ from ner.model.backend import new_graph, new_session, tf
 from ner.model.decoders import DECODERS
 from ner.model.encoders import ATTENTION_SPAN, ENCODERS
 from ner.model.layers import Dropout
-from ner.model.learning import Step
+from ner.model.learning import UPKEEP_EVERY, Step
 from ner.preprocessing.featurizer import load_and_preprocess_data
 from ner.training import Trainer
 
@@ -140,3 +140,18 @@ def test_dropout_keeps_the_mean_and_follows_its_seed():
     assert first.mean() == pytest.approx(1, abs=0.01)
     assert (first == again[0]).all()
     assert (first != second).any() and (first != other[0]).any()
+
+
+def test_the_model_holds_the_running_average_of_decayed_weights():
+    trainer = build("window", hidden_size=5, dropout=0.0, averaging=0.5, weight_decay=2.0)
+    batch, name = trainer.examples.batch(np.arange(17)), "output/W"
+    expected = None
+    for n in range(4):
+        step = Step(n * UPKEEP_EVERY, 0.01, 1e30)  # a vanishing gradient leaves the decay alone
+        before = trainer.state.read(trainer.session)[f"learner/{name}"].copy()
+        trainer.network.train_on_batch(trainer.session, batch, step)
+        state = trainer.state.read(trainer.session)
+        own = state[f"learner/{name}"].copy()
+        expected = own if n == 0 else expected + (own - expected) / (1 + 0.5 * n)
+        np.testing.assert_allclose(own, before * (1 - 0.01 * 2.0 * UPKEEP_EVERY), rtol=1e-5)
+        np.testing.assert_allclose(state[f"model/{name}"], expected, rtol=1e-5)
