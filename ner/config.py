@@ -1,12 +1,17 @@
-"""Every setting of a tagger, and the presets: named choices of features, encoder and decoder."""
+"""Every setting of a tagger, and how the chosen ones override a preset."""
 
 import difflib
+import logging
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ner.errors import SettingsError
 from ner.preprocessing.attributes import parse_template
+from ner.presets import HMM_TEMPLATES, PRESETS
+
+logger = logging.getLogger(__name__)
 
 
 def _setting(default: Any, meaning: str, **limits: Any) -> Any:
@@ -29,6 +34,7 @@ class Config:
     embed_scale: float = _setting(1.0, "deviation of an embedding's first values", least=0)
     vocab_size: int = _setting(10_000, "how many frequent words get an embedding", least=0)
     window_size: int = _setting(1, "neighbours on each side in a token's features", least=0)
+    zero_digits: bool = _setting(False, "read every digit as 0, so that new numbers look familiar")
     tune_vectors: bool = _setting(True, "start embeddings from --vectors; else keep those frozen")
     extra_vectors: int = _setting(320_000, "frozen vectors kept beyond training's words", least=0)
     char_filters: int = _setting(0, "filters of the character CNN; 0 for none", least=0)
@@ -96,14 +102,12 @@ class Config:
         for template in self.templates:
             parse_template(template)
         dense = self.embed_size or self.char_filters or self.pretrained
-        if not (dense or self.templates):
-            raise SettingsError("the model has no features; raise --embed-size above 0")
         if self.encoder == "transformer" and self.hidden_size % self.heads:
             raise SettingsError("--hidden-size must be a multiple of --heads")
         if self.pretrained and self.batch_unit != "tokens":
             raise SettingsError("with --pretrained, batches count pieces; use --preset bert")
-        if self.decoder == "hmm" and (dense or self.encoder != "none"):
-            raise SettingsError("an HMM takes no encoder and no embeddings; use --preset hmm")
+        if self.decoder == "hmm" and (dense or self.templates != HMM_TEMPLATES):
+            raise SettingsError("an HMM has its own features and no encoder; use --preset hmm")
 
     @property
     def tags_tokens_alone(self) -> bool:
@@ -118,15 +122,31 @@ class Config:
     @classmethod
     def create(cls, preset: str | None = None, **settings: Any) -> "Config":
         """A preset with some settings changed. `pretrained` or `cell="gru"` alone choose theirs."""
-        by_cell = "gru" if settings.get("cell") == "gru" else "rnn"
-        preset = preset or ("bert" if settings.get("pretrained") else by_cell)
+        return cls.override({}, {"preset": preset, **settings})
+
+    @classmethod
+    def override(cls, recorded: dict[str, Any], settings: dict[str, Any]) -> "Config":
+        """A preset, under an earlier run's `recorded` settings, under those chosen now."""
+        given = recorded | settings
+        by_cell = "gru" if given.get("cell") == "gru" else "rnn"
+        implied = recorded.get("preset") or ("bert" if given.get("pretrained") else by_cell)
+        preset = settings.get("preset") or implied
+        if preset != (recorded.get("preset") or preset):
+            raise SettingsError(f"that run's preset is {recorded['preset']}; leave out --preset")
         _check_name("preset", preset, list(PRESETS))
-        for name in settings:
+        for name in given:
             _check_name("setting", name, [setting.name for setting in fields(cls)])
-        chosen = {**PRESETS[preset], **_implied(settings, PRESETS[preset]), **settings}
+        base = PRESETS[preset] | _implied(recorded, PRESETS[preset]) | recorded
+        chosen = base | _implied(settings, base) | settings | {"preset": preset}
         if isinstance(chosen.get("templates"), list):
             chosen["templates"] = tuple(chosen["templates"])
-        return cls(preset=preset, **chosen)
+        return cls(**chosen)
+
+    def warn_of_idle(self, names: Iterable[str]) -> None:
+        """Say which of these settings make no difference to this model."""
+        for group, needed, is_met in _NEEDS:
+            for name in () if is_met(self) else sorted(set(group).intersection(names)):
+                logger.warning(f"warning: {_flag(name)} has no effect without {needed}")
 
     def require_same_model(self, trained: "Config") -> None:
         """Refuse settings under which a trained model's weights would not fit."""
@@ -136,28 +156,45 @@ class Config:
             )
         for name in _ARCHITECTURE:
             if getattr(self, name) != getattr(trained, name):
-                raise SettingsError(f"--init-from keeps the model's --{name.replace('_', '-')}")
+                raise SettingsError(f"--init-from keeps the model's {_flag(name)}")
 
 
 _ARCHITECTURE = (
     *("embed_size", "window_size", "char_filters", "word_size", "templates", "encoder", "cell"),
     *("bidirectional", "hidden_size", "layers", "heads", "decoder", "scheme", "pretrained"),
+    "zero_digits",
 )
 
 
-def _implied(settings: dict[str, Any], preset: dict[str, Any]) -> dict[str, Any]:
-    """What some settings need in order to have any effect on a preset that was made without."""
+# Settings that do something only in some models: what they need, and the test for it.
+_NEEDS: list[tuple[tuple[str, ...], str, Callable[[Config], object]]] = [
+    (("cell", "bidirectional"), "--encoder recurrent", lambda c: c.encoder == "recurrent"),
+    (("heads",), "--encoder transformer", lambda c: c.encoder == "transformer"),
+    (("hidden_size", "layers"), "an --encoder", lambda c: c.encoder != "none"),
+    (("vocab_size", "embed_scale", "tune_vectors"), "--embed-size", lambda c: c.embed_size),
+    (("word_size",), "--char-filters", lambda c: c.char_filters or not c.tune_vectors),
+    (("max_pieces", "context", "precision"), "--pretrained", lambda c: c.pretrained),
+]
+
+
+def _implied(settings: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
+    """What some settings need in order to work on a preset that was made without them."""
     implied: dict[str, Any] = {}
     if "cell" in settings or settings.get("bidirectional"):
         implied["encoder"] = "recurrent"
     encoder = settings.get("encoder", implied.get("encoder", "none"))
-    if encoder != "none" and "templates" in preset:
+    if encoder != "none" and base.get("templates") and base.get("embed_size") == 0:
         implied |= {"embed_size": 50, "embed_scale": 0.1}
+        implied |= {"optimizer": "adam", "learning_rate": 0.005}
+    if encoder == "window" and base.get("window_size") == 0:
+        implied["window_size"] = 1
     if "batch_size" in settings:
         implied["min_batches"] = 0
-    if encoder == "window":
-        implied["window_size"] = 1
     return implied
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def _check_name(kind: str, name: str, known: list[str]) -> None:
@@ -177,108 +214,4 @@ def _check_value(name: str, value: Any, setting: Any) -> None:
         wanted = f"at least {limits['least']} and below {limits.get('below', 'infinity')}"
     else:
         return
-    raise SettingsError(f"--{name.replace('_', '-')} must be {wanted}, not {value!r}")
-
-
-def _around(attribute: str, reach: int) -> list[str]:
-    return [f"{attribute}[{offset}]" for offset in range(-reach, reach + 1)]
-
-
-_HAND_MADE = {
-    "encoder": "none",
-    "embed_size": 0,
-    "window_size": 0,
-    "tune_vectors": False,
-    "scheme": "bioes",
-    "templates": (
-        "word[0]",
-        *_around("lower", 2),
-        *_around("shape", 2),
-        *(f"{affix}{size}[0]" for affix in ("prefix", "suffix") for size in (1, 2, 3, 4)),
-        *("suffix3[-1]", "suffix3[1]", "pattern[0]", "case[0]", "digit[0]", "period[0]"),
-        *("lower[-1]+lower[0]", "lower[0]+lower[1]", "lower[-1]+shape[0]", "shape[0]+lower[1]"),
-        *("shape[-1]+shape[0]", "shape[0]+shape[1]", "shape[-1]+shape[0]+shape[1]"),
-    ),
-    "optimizer": "adagrad",
-    "learning_rate": 0.1,
-    "dropout": 0.0,
-    "input_dropout": 0.3,
-    "epochs": 20,
-    "patience": 4,
-}
-
-_FROM_SCRATCH = {
-    "embed_scale": 0.3,
-    "vocab_size": 5000,
-    "window_size": 0,
-    "tune_vectors": False,
-    "char_filters": 96,
-    "hidden_size": 192,
-    "layers": 2,
-    "decoder": "crf",
-    "scheme": "bioes",
-    "learning_rate": 0.0015,
-    "warmup_steps": 100,
-    "half_life": 10.0,
-    "weight_decay": 0.2,
-    "averaging": 0.2,
-    "max_grad_norm": 5.0,
-    "input_dropout": 0.4,
-    "inner_dropout": 0.2,
-    "dropout": 0.2,
-    "word_dropout": 0.05,
-    "min_batches": 150,
-    "epochs": 20,
-    "patience": 6,
-}
-
-PRESETS: dict[str, dict[str, Any]] = {
-    "window": {
-        "encoder": "window",
-        "hidden_size": 200,
-        "batch_size": 2048,
-        "batch_unit": "tokens",
-        "sort_batches": False,
-    },
-    "rnn": {},
-    "gru": {"cell": "gru"},
-    "hmm": {
-        **_HAND_MADE,
-        "decoder": "hmm",
-        "templates": ("shape[0]", *(f"shape[0]+suffix{size}[0]" for size in (1, 2, 3)), "word[0]"),
-        "epochs": 1,
-    },
-    "memm": {**_HAND_MADE, "decoder": "memm"},
-    "crf": {**_HAND_MADE, "decoder": "crf"},
-    "bilstm-crf": {
-        **_FROM_SCRATCH,
-        "cell": "lstm",
-        "bidirectional": True,
-        "hidden_size": 256,
-        "layers": 1,
-        "learning_rate": 0.002,
-        "half_life": 7.0,
-        "input_dropout": 0.5,
-        "inner_dropout": 0.15,
-        "dropout": 0.5,
-    },
-    "idcnn": {**_FROM_SCRATCH, "encoder": "idcnn"},
-    "transformer": {**_FROM_SCRATCH, "encoder": "transformer", "heads": 6, "inner_dropout": 0.15},
-    "bert": {
-        "pretrained": "FacebookAI/roberta-base",
-        "embed_size": 0,
-        "window_size": 0,
-        "encoder": "none",
-        "scheme": "bioes",
-        "batch_size": 1024,
-        "batch_unit": "tokens",
-        "min_batches": 60,
-        "epochs": 3,
-        "learning_rate": 6e-5,
-        "warmup_steps": 40,
-        "linear_decay": True,
-        "weight_decay": 0.01,
-        "dropout": 0.1,
-        "inner_dropout": 0.1,
-    },
-}
+    raise SettingsError(f"{_flag(name)} must be {wanted}, not {value!r}")

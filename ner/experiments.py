@@ -42,7 +42,7 @@ EXPERIMENTS = {
             "memm": "85.5 (Stanford's MEMM)",
             "crf": "83.0 (Huang et al. 2015)",
             "bilstm-crf": "91.2 (Ma and Hovy 2016)",
-            "idcnn": "90.5 (Strubell et al. 2017)",
+            "idcnn": "90.5 (ID-CNN with a CRF)",
             "transformer": "",
         },
         vectors=("google-bert/bert-base-uncased",),

@@ -174,16 +174,15 @@ def _check_same_task(train: Corpus, other: Corpus) -> None:
 
 
 def _joined(parts: list[Corpus]) -> Corpus:
-    """One corpus in the first part's scheme; no document runs on from one part to the next."""
+    """One corpus in the first scheme that holds all its spans; each part starts a document."""
     first, *others = parts
-    sentences = list(first)
+    scheme = min((part.scheme for part in parts), key=lambda scheme: scheme.merges)
+    sentences = list(first if first.scheme is scheme else first.in_scheme(scheme))
     for part in others:
         _check_same_task(first, part)
         offset = sentences[-1].document + 1
-        sentences += [
-            replace(s, document=s.document + offset) for s in part.in_scheme(first.scheme)
-        ]
-    return Corpus(sentences, first.scheme, " + ".join(part.source for part in parts))
+        sentences += [replace(s, document=s.document + offset) for s in part.in_scheme(scheme)]
+    return Corpus(sentences, scheme, " + ".join(part.source for part in parts))
 
 
 def _held_out(corpus: Corpus) -> tuple[Corpus, Corpus]:

@@ -22,6 +22,7 @@ from ner.evaluation.scores import score
 from ner.files import write_text
 from ner.inputs import Inputs, Splits, find_from
 from ner.preprocessing.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
+from ner.presets import WITH_FROZEN_VECTORS
 from ner.run_folder import History, RunFolder, best_epoch, read_record
 
 if TYPE_CHECKING:
@@ -65,7 +66,10 @@ def _start(
         inputs, base = Inputs(**sources), {}
     if inputs.init_from:
         base = asdict(RunFolder.existing(inputs.init_from).record()[0]) | base
-    config, splits = _overridden(base, settings), Splits.read(inputs)
+    config, splits = Config.override(base, settings), Splits.read(inputs)
+    config.warn_of_idle(settings)
+    if inputs.vectors and not config.tune_vectors:
+        config = Config.override(WITH_FROZEN_VECTORS | base, settings)
     sums = splits.checksums()
     if repeat and not sources.get("train") and (split := _changed(sums, record["checksums"])):
         logger.warning(f"warning: the {split} data is not what {repeat} records")
@@ -91,7 +95,7 @@ def _resume(settings: dict[str, Any], sources: dict[str, Any], folder: RunFolder
     with _explained(folder), folder.locked():
         (recorded, record), done = folder.record(), len(folder.history())
         inputs, base = _recalled(record, folder.path / "config.json", sources)
-        config = _overridden(asdict(recorded) | base, settings)
+        config = Config.override(asdict(recorded) | base, settings)
         as_long = replace(config, epochs=recorded.epochs, patience=recorded.patience)
         if _essence(as_long, inputs.record(folder.path)) != _essence(recorded, record["inputs"]):
             raise SettingsError("--resume can change only --epochs and --patience; try --init-from")
@@ -119,12 +123,6 @@ def _recalled(
     if settings.get("pretrained") and not inputs.init_from:
         settings = settings | {"pretrained": find_from(path.parent, settings["pretrained"])}
     return inputs, settings
-
-
-def _overridden(base: dict[str, Any], settings: dict[str, Any]) -> Config:
-    if "preset" in base and (settings.get("preset") or base["preset"]) != base["preset"]:
-        raise SettingsError(f"that run's preset is {base['preset']}; leave out --preset")
-    return Config.create(**base | settings)
 
 
 def _essence(config: Config, inputs: dict[str, Any]) -> tuple[Config, list[str]]:
@@ -196,12 +194,12 @@ def _continue_from(
     featurizer = replace(old.featurizer, config=config).extended(splits.train)
     folder.write_preprocessing(featurizer, source.known_entities() | entity_texts(splits.train))
     trainer = _trainer(featurizer, splits)
-    weights, old_axes = old.weights(), old.featurizer.axes()
+    weights = old.weights()
     if EMBEDDINGS in weights:  # a new word starts as the unknown word that it was
         unknown = weights[EMBEDDINGS][old.featurizer.vocabulary.unknown]
         table = np.tile(unknown, (len(featurizer.vocabulary.rows), 1))
         trainer.weights.assign(trainer.session, {EMBEDDINGS: table})
-    trainer.weights.carry_over(trainer.session, weights, old_axes, featurizer.axes())
+    trainer.weights.carry_over(trainer.session, weights, featurizer.origins(old.featurizer))
     return trainer
 
 

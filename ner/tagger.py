@@ -25,6 +25,7 @@ from ner.preprocessing.tokenization import split_sentences
 from ner.run_folder import RunFolder
 
 BATCH_TOKENS = 2048
+BATCH_TAG_PAIRS = 2**24
 CHUNK_CHARACTERS = 200_000  # `tag_many` reads this far ahead
 MAX_N_BEST = 1000
 
@@ -181,7 +182,8 @@ class Tagger:
 
     def _per_sentence(self, examples: Examples, on_batch: OnBatch, cost: int = 1) -> list[list]:
         """For each sentence, its part of the [B, T, ...] arrays that `on_batch` returns."""
-        size = max(1, BATCH_TOKENS // cost)
+        tag_pairs = len(self.featurizer.tagset.tags) ** 2  # Viterbi's room for each sentence
+        size = max(1, min(BATCH_TOKENS, BATCH_TAG_PAIRS // tag_pairs) // cost)
         batches = examples.minibatches(size, "tokens")
         results: list[list] = [[] for _ in examples.lengths]
 

@@ -132,7 +132,7 @@ class Trainer:
         return score(self.dev, self.dev.with_tags(tags, self.tagger.featurizer.tagset.outer)), loss
 
     def _is_over(self, history: History) -> bool:
-        if len(history) >= self.config.epochs:
+        if len(history) >= (1 if self.config.decoder == "hmm" else self.config.epochs):
             return True
         if not any(row["dev_f1"] for row in history):  # a small corpus may need time to take off
             return False

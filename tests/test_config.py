@@ -1,12 +1,13 @@
-from dataclasses import fields
+from dataclasses import asdict, fields
 
 import pytest
 
 from ner import SettingsError
-from ner.config import PRESETS, Config
+from ner.config import Config
 from ner.model.cells import CELLS
 from ner.model.decoders import DECODERS
 from ner.model.encoders import ENCODERS
+from ner.presets import PRESETS
 
 
 def test_the_choices_are_what_the_model_offers():
@@ -40,7 +41,7 @@ def test_a_setting_brings_what_it_needs():
         ({"decoder": "hmm"}, "use --preset hmm"),
         ({"templates": ["colour[0]"]}, "cannot read the template"),
         ({"encoder": "transformer", "heads": 7}, "multiple of --heads"),
-        ({"embed_size": 0}, "no features"),
+        ({"preset": "crf", "decoder": "hmm"}, "use --preset hmm"),
     ],
 )
 def test_bad_settings_are_named(settings, message):
@@ -53,3 +54,15 @@ def test_a_small_corpus_gets_smaller_batches_unless_their_size_is_given():
     assert [preset.batch_size_for(n, 15 * n) for n in (50, 1500, 14_000)] == [4, 10, 32]
     assert Config.create("bilstm-crf", batch_size=32).batch_size_for(1500, 22_500) == 32
     assert Config.create("rnn").batch_size_for(640, 9000) == 32
+
+
+def test_settings_bring_the_same_over_a_recorded_run():
+    for preset, settings in [("crf", {"cell": "lstm"}), ("bilstm-crf", {"batch_size": 64})]:
+        recorded = asdict(Config.create(preset))
+        assert Config.override(recorded, settings) == Config.create(preset, **settings)
+        assert Config.override(recorded, {}) == Config.create(preset)
+
+
+def test_a_setting_with_no_effect_is_named(caplog):
+    Config.create(encoder="cnn", cell="lstm").warn_of_idle(["encoder", "cell", "layers"])
+    assert caplog.messages == ["warning: --cell has no effect without --encoder recurrent"]

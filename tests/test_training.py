@@ -52,7 +52,7 @@ def test_labels_that_are_no_spans_are_scored_by_accuracy(train):
         tags = [["LONG" if len(t) > 3 else "-SHORT-" for t in s.tokens] for s in corpus]
         return corpus.with_tags(tags, TOKEN)
 
-    tagger, history = train(by_length(FEW), by_length(DEV), preset="crf", epochs=1)
+    tagger, history = train(by_length(TRAIN), by_length(DEV), preset="crf", epochs=1)
     assert tagger.tag_tokens([["the", "after", "said"]]) == [["-SHORT-", "LONG", "LONG"]]
     assert 0.8 < history[0]["dev_f1"] == pytest.approx(history[0]["dev_accuracy"])
 
@@ -82,3 +82,46 @@ def test_averaged_weights_resume_exactly(tmp_path):
     ner.train(FEW, FEW, model_path=tmp_path / "b", epochs=2, resume=True, verbose=False)
     a, b = ((tmp_path / run / "model/last-2.data-00000-of-00001").read_bytes() for run in "ab")
     assert a == b
+
+
+TOUCHING = [(["Ada", "Bob", "met", "Cy", "Lee"], ["B-PER", "B-PER", "O", "B-PER", "I-PER"])] * 9
+UNPREFIXED = [(["Cy", "Lee", "met", "Ada"], ["PER", "PER", "O", "PER"])] * 9
+
+
+def test_touching_entities_survive_a_first_file_that_could_not_hold_them(train):
+    tagger, _ = train([ner.read(UNPREFIXED), ner.read(TOUCHING)], TOUCHING, preset="crf", epochs=3)
+    assert tagger.tag_tokens([TOUCHING[0][0]]) == [TOUCHING[0][1]]
+
+
+def test_fine_tuning_teaches_a_model_of_bare_labels_to_keep_entities_apart(tmp_path):
+    settings = {"preset": "crf", "scheme": "data", "epochs": 3, "verbose": False}
+    bare = ner.train(UNPREFIXED, UNPREFIXED, model_path=tmp_path / "a", **settings)
+    settings |= {"init_from": bare.source, "learning_rate": 0.5}
+    tuned = ner.train(TOUCHING, TOUCHING, model_path=tmp_path / "b", **settings)
+    assert tuned.featurizer.origins(bare.featurizer)["tags"].tolist() == [0, 0, 1]
+    assert tuned.tag_tokens([TOUCHING[0][0]]) == [TOUCHING[0][1]]
+
+
+def test_a_batch_of_empty_sentences_does_no_harm(train):
+    _, history = train([([], [])] * 6 + TOUCHING, TOUCHING, preset="crf", epochs=1, batch_size=4)
+    assert history[0]["steps"] == 3
+
+
+def test_an_encoder_with_nothing_to_read_is_refused(train):
+    with pytest.raises(ner.SettingsError, match="no features"):
+        train(FEW, FEW, embed_size=0, templates=["word[0]"])
+
+
+def test_frozen_vectors_replace_word_embeddings_and_serve_new_words_once_saved(tmp_path):
+    places, things = ([f"{kind}{c}" for c in "abcdefgh"] for kind in ("xa", "xb"))
+    places[-1], things[-1] = things[-1], places[-1]  # the spelling misleads for the unseen pair
+    vectors = tmp_path / "vectors.txt"
+    vectors.write_text("".join(f"{p} 1 0\n{t} 0 1\n" for p, t in zip(places, things, strict=True)))
+    data = [([w], [t]) for ws, t in ((places, "B-LOC"), (things, "O")) for w in ws[:-1]] * 8
+    settings = {"encoder": "none", "char_filters": 0, "learning_rate": 0.05, "epochs": 1}
+    folder = tmp_path / "run"
+    ner.train(data, data, preset="bilstm-crf", vectors=vectors, model_path=folder, **settings)
+    vectors.unlink()
+    tagger = ner.load(folder)
+    assert tagger.featurizer.vocabulary.words == []
+    assert tagger.tag_tokens([[places[-1]], [things[-1]]]) == [["B-LOC"], ["O"]]

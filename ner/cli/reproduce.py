@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ner.config import Config
 from ner.errors import DataError, SettingsError
 from ner.experiments import EXPERIMENTS, Experiment
+from ner.preprocessing.vectors import is_model
 
 if TYPE_CHECKING:
     from ner.run_folder import RunFolder
@@ -90,6 +91,9 @@ def _find_data(data_dir: Path, experiment: Experiment) -> Path:
 
 def _choose_vectors(args: argparse.Namespace, experiment: Experiment, data: Path) -> dict[str, Any]:
     if args.vectors or args.vocab:
+        for source in args.vectors or ():  # now, since the first presets may not read them
+            if not (is_model(source) or Path(source).exists()):
+                raise DataError(f"{source}: no such file; check the path")
         return {"vectors": args.vectors or (), "vocab": args.vocab}
     if (data / "wordVectors.txt").is_file():
         return {"vectors": [data / "wordVectors.txt"], "vocab": data / "vocab.txt"}

@@ -7,7 +7,8 @@ from dataclasses import Field, fields
 from typing import Any
 
 from ner.cli.flags import add_reading_flags, reading_options
-from ner.config import PRESETS, Config
+from ner.config import Config
+from ner.presets import PRESETS
 
 logger = logging.getLogger(__name__)
 

@@ -30,6 +30,11 @@ class Scheme:
     inner: str = ""
     last: str = ""
 
+    @property
+    def merges(self) -> bool:
+        """Whether touching spans of one type read back as one."""
+        return len(self.decode(self.encode([Span(0, 1, "X"), Span(1, 2, "X")], 2))) == 1
+
     def split(self, tag: str) -> tuple[str, str | None]:
         """A tag's prefix and type; outside a span there is no type."""
         if tag == OUTSIDE:

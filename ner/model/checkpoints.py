@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,8 +12,6 @@ import numpy as np
 from ner.errors import ModelError
 from ner.model.backend import Tensor, tf
 from ner.model.layers import GROWING_AXES
-
-Axes = Mapping[str, Sequence[Hashable]]
 
 
 @contextmanager
@@ -68,16 +66,14 @@ class Variables:
         session.run(initializers, {initializers[name].inputs[1]: values[name] for name in values})
 
     def carry_over(
-        self, session: tf.Session, old: Mapping[str, np.ndarray], old_axes: Axes, axes: Axes
+        self, session: tf.Session, old: Mapping[str, np.ndarray], origins: Mapping[str, np.ndarray]
     ) -> None:
-        """Take over a smaller model's weights, matching words, features and tags by name."""
-        places = {}
-        for axis, rows in axes.items():
-            row_of = {name: row for row, name in enumerate(rows)}
-            places[axis] = [row_of[name] for name in old_axes[axis]]
+        """Take over a smaller model's weights. `origins` has each row's old place, or −1."""
         growing = dict(session.graph.get_collection(GROWING_AXES))
         values = {name: np.array(value) for name, value in self.read(session).items()}
         for name, value in old.items():
             named = zip(growing.get(name, [None] * value.ndim), value.shape, strict=True)
-            values[name][np.ix_(*(places.get(axis, range(size)) for axis, size in named))] = value
+            rows = [origins.get(axis, np.arange(size)) for axis, size in named]
+            known = np.ix_(*(row >= 0 for row in rows))
+            values[name][known] = value[np.ix_(*(row[row >= 0] for row in rows))]
         self.assign(session, values)

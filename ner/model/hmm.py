@@ -1,21 +1,22 @@
 """A hidden Markov model's weights, found by counting.
 
 By Bayes' rule P(word | tag) ∝ P(tag | word) / P(tag), and the factor is the same for every path.
-The templates run from the general to the specific: shape, shape and suffix, the word itself. Each
-one's estimate of P(tag | ·) is smoothed towards the one before, and its weight is the log ratio of
-the two. So a token's weights add up to the most specific estimate that training can offer, and an
-unknown word falls back on its suffix and shape.
+The templates run from the general to the specific: the shape, ever longer suffixes, the word in
+lower case, the word itself. Each one's counts are smoothed towards the estimate so far, and its
+weight is the log ratio of the two. So a token's weights add up to the most specific estimate that
+training can offer, and an unknown word falls back on its suffix and shape.
 """
 
 import numpy as np
 
 from ner.preprocessing.batching import Examples
 from ner.preprocessing.featurizer import Featurizer
+from ner.presets import HMM_TEMPLATES
 
 TRANSITION_PRIOR = 0.1  # added to the count of each legal transition
-BACKOFF_PRIOR = 10.0  # how many words the more general estimate is worth, for shapes and suffixes
-WORD_PRIOR = 0.5  # and how many tokens, for the word itself
-RARE = 5  # unknown words resemble those seen at most this often
+SUFFIX_PRIOR = 20.0  # how many tokens the estimate so far is worth, against a shape or a suffix
+WORD_PRIOR = 0.7  # and against a word
+RARE = 2  # unknown words resemble those seen at most this often, so shapes and suffixes count those
 
 
 def estimate(featurizer: Featurizer, examples: Examples) -> dict[str, np.ndarray]:
@@ -40,21 +41,26 @@ def estimate(featurizer: Featurizer, examples: Examples) -> dict[str, np.ndarray
 
 
 def _emissions(features: np.ndarray, labels: np.ndarray, n_features: int, K: int) -> np.ndarray:
-    """[n_features, K] from feature ids [N, templates] and tag ids [N]."""
-    words = features[:, -1]
-    rare = np.bincount(words)[words] <= RARE
-    prior = (np.bincount(labels, minlength=K) + 1) / (len(labels) + K)
-    estimates = np.tile(prior, (n_features, 1))  # P(tag | feature); row 0 stays P(tag)
+    """[n_features, K] from feature ids [N, templates] and tag ids [N]; W counts distinct words."""
+    _, firsts, words = np.unique(features[:, -1], return_index=True, return_inverse=True)
+    counts = _summed(np.arange(K) == labels[:, None], words)  # [W, K]
+    rare = counts.sum(axis=1, keepdims=True) <= RARE
+    prior = _normalized(counts.sum(axis=0) + 1)
+    estimates = np.tile(prior, (len(counts), 1))  # P(tag | word), as far as the templates so far go
     table = np.zeros((n_features, K))
-    general = np.zeros(len(labels), int)
-    for level, ids in enumerate(features.T, start=1):
-        is_word = level == features.shape[1]
-        counts = np.zeros((n_features, K))
-        np.add.at(counts, (ids, labels), 1 if is_word else rare)
-        rows, example = np.unique(ids, return_index=True)
-        before, strength = estimates[general[example]], WORD_PRIOR if is_word else BACKOFF_PRIOR
-        smoothed = counts[rows] + strength * before
-        estimates[rows] = smoothed / smoothed.sum(axis=1, keepdims=True)
-        table[rows] = np.log(estimates[rows] / before)
-        general = ids
+    for template, ids in zip(HMM_TEMPLATES, features[firsts].T, strict=True):
+        rows, groups = np.unique(ids, return_inverse=True)
+        of_unknowns = template.startswith("shape")
+        evidence, strength = (counts * rare, SUFFIX_PRIOR) if of_unknowns else (counts, WORD_PRIOR)
+        before = _normalized(_summed(estimates * (evidence.sum(axis=1)[:, None] + 1e-9), groups))
+        table[rows] = np.log(_normalized(_summed(evidence, groups) + strength * before) / before)
+        estimates = _normalized(estimates * np.exp(table[ids]))
     return table
+
+
+def _summed(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(groups, column) for column in rows.T])
+
+
+def _normalized(masses: np.ndarray) -> np.ndarray:
+    return masses / masses.sum(axis=-1, keepdims=True)

@@ -11,11 +11,14 @@ NUMBER = "<NUM>"  # no normalised word has capitals, so none can collide with th
 CASES = ("aa", "AA", "Aa", "aA")
 MAX_PARTS = 3
 
+_DIGIT = re.compile(r"\d")
 _TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"", "\u00ad\u200b\u2060\ufeff")
 
 
-def plain(word: str) -> str:
+def plain(word: str, zero_digits: bool = False) -> str:
     """Straight quotes, composed accents and nothing invisible: what looks alike is one word."""
+    if zero_digits and not word.isalpha():
+        word = _DIGIT.sub("0", word)
     return word if word.isascii() else unicodedata.normalize("NFC", word.translate(_TYPOGRAPHY))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 Batch = dict[str, np.ndarray]
 
-MAX_PADDED_TOKENS = 8192  # in a sorted batch, so that one huge sentence doesn't widen 31 others
+MAX_PADDED_TOKENS = 8192  # in a batch, so that one huge sentence doesn't widen 31 others
 
 
 def pad_sequences(
@@ -35,14 +35,15 @@ def minibatches(
     order = random.permutation(len(lengths)) if random else np.arange(len(lengths))
     if sort:
         order = order[np.argsort(lengths[order], kind="stable")]
-    most_sentences = batch_size
-    most_tokens = batch_size if unit == "tokens" else max(MAX_PADDED_TOKENS, 64 * batch_size)
+    by_tokens = unit == "tokens"
+    most_padded = max(MAX_PADDED_TOKENS, batch_size * (1 if by_tokens else 128))
     batches, start = [], 0
     while start < len(order):
-        candidates = lengths[order[start : start + most_sentences]]
-        # Sorted, a batch is as wide as its last sentence; drawn at random, padding is not counted.
-        tokens = candidates * np.arange(1, len(candidates) + 1) if sort else np.cumsum(candidates)
-        size = max(1, int(np.searchsorted(tokens, most_tokens, side="right")))
+        candidates = lengths[order[start : start + batch_size]]
+        fits = np.maximum.accumulate(candidates) * np.arange(1, len(candidates) + 1) <= most_padded
+        if by_tokens:
+            fits &= np.cumsum(candidates) <= batch_size
+        size = max(1, int(fits.sum()))
         batches.append(order[start : start + size])
         start += size
     return [batches[index] for index in random.permutation(len(batches))] if random else batches

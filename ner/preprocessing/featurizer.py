@@ -42,7 +42,8 @@ class Featurizer:
 
     def extended(self, train: Corpus) -> "Featurizer":
         """With the words, characters, features and types of `train` added."""
-        config, text = self.config, Text.of([sentence.tokens for sentence in train])
+        config = self.config
+        text = Text.of([s.tokens for s in train], config.zero_digits)
         tags = {tag for sentence in train for tag in sentence.tags}
         labels = filter(None, (train.scheme.split(tag)[1] for tag in tags))
         return replace(
@@ -64,11 +65,23 @@ class Featurizer:
             "tags": self.tagset.tags,
         }
 
+    def origins(self, old: "Featurizer") -> dict[str, np.ndarray]:
+        """Along each of those axes, every row's place in the featurizer that this one extends."""
+        old_axes, axes = old.axes(), self.axes()
+        if old.tagset.inner is not self.tagset.inner:  # B-X and I-X both start as the old X
+            types = (self.tagset.inner.split(tag)[1] for tag in self.tagset.tags)
+            axes["tags"] = [old.tagset.inner.tags([label] if label else [])[0] for label in types]
+        places = {axis: {name: row for row, name in enumerate(old_axes[axis])} for axis in axes}
+        return {
+            axis: np.array([places[axis].get(name, -1) for name in axes[axis]]) for axis in axes
+        }
+
     def featurize(
         self, sentences: Sequence[Sequence[str]], documents: Sequence[int] = ()
     ) -> Examples:
         """The arrays that the model reads. Without `documents`, each sentence stands alone."""
-        config, vocabulary, text = self.config, self.vocabulary, Text.of(sentences)
+        config, vocabulary = self.config, self.vocabulary
+        text = Text.of(sentences, config.zero_digits)
         per_token, per_word = {}, {}
         if config.embed_size:
             ids = vocabulary.vectorize(text.words)[text.tokens]
@@ -113,7 +126,7 @@ class Featurizer:
             return replace(examples, lengths=np.diff(cuts), batch_rows=batch_rows)
         if config.tags_tokens_alone:
             return replace(examples, lengths=np.ones(examples.lengths.sum(), int))
-        return examples
+        return replace(examples, lengths=examples.lengths[examples.lengths > 0])
 
 
 def load_and_preprocess_data(
@@ -125,9 +138,12 @@ def load_and_preprocess_data(
     featurizer = Featurizer.empty(config, tagset, bert).extended(train)
     if sources and config.decoder == "hmm":
         raise SettingsError("an HMM counts words and cannot use --vectors; try --preset crf")
-    words = Text.of([sentence.tokens for sentence in train]).words
+    words = Text.of([s.tokens for s in train], config.zero_digits).words
     tuned = sources if config.tune_vectors and config.embed_size else ()
     frozen = load_frozen_vectors(words, () if tuned else sources, vocab, config.extra_vectors)
+    dense = config.embed_size or config.char_filters or bert or frozen
+    if not dense and (config.encoder != "none" or not config.templates):
+        raise SettingsError("the encoder has no features to read; raise --embed-size above 0")
     embeddings = load_embeddings(featurizer.vocabulary, words, tuned, vocab, config)
     weights |= {EMBEDDINGS: embeddings} if config.embed_size else {}
     return replace(featurizer, embed_size=embeddings.shape[1], vectors=frozen), weights

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ner.corpus.schemes import BARE, BIO, IO, IOB1, OUTSIDE, SCHEMES, TOKEN, Scheme, Span
+from ner.corpus.schemes import BIO, IOB1, OUTSIDE, SCHEMES, TOKEN, Scheme, Span
 from ner.corpus.sentence import Corpus, order_labels
 from ner.errors import DataError
 
@@ -26,7 +26,8 @@ class TagSet:
         """With more types, and answering in another scheme."""
         if (outer is TOKEN) != (self.inner is TOKEN):
             raise DataError("entities and labels for every token don't mix; leave out --init-from")
-        return TagSet([*self.labels, *labels], outer, self.inner)
+        inner = BIO if self.inner.merges and not outer.merges else self.inner
+        return TagSet([*self.labels, *labels], outer, inner)
 
     def vectorize(self, corpus: Corpus) -> np.ndarray:
         """[N] tag ids, where a type that the model lacks counts as the last tag, `O`."""
@@ -54,7 +55,7 @@ class TagSet:
         """Which tags may follow each other [K, K], start a sentence [K] and end it [K]."""
         allows = self.inner.allows
         pairs = np.array([[allows(a, b) for b in self.tags] for a in self.tags])
-        if self.outer in (BARE, IO):  # an answer could not keep touching spans of one type apart
+        if self.outer.merges:  # an answer could not keep touching spans of one type apart
             types = np.array([self.inner.split(tag)[1] for tag in self.tags])
             touching = (types[:, None] == types) & np.not_equal(self.tags, OUTSIDE)
             pairs &= ~touching | self.continues()

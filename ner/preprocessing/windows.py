@@ -19,11 +19,11 @@ class Text:
     lengths: np.ndarray  # [S]
 
     @classmethod
-    def of(cls, sentences: Sequence[Sequence[str]]) -> "Text":
+    def of(cls, sentences: Sequence[Sequence[str]], zero_digits: bool = False) -> "Text":
         tokens = list(chain.from_iterable(sentences))
         index = {word: position for position, word in enumerate(dict.fromkeys(tokens))}
         return cls(
-            list(map(plain, index)),
+            [plain(word, zero_digits) for word in index],
             np.fromiter(map(index.__getitem__, tokens), np.int32, len(tokens)),
             np.fromiter(map(len, sentences), np.int32, len(sentences)),
         )

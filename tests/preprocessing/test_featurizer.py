@@ -76,6 +76,7 @@ def test_word_attributes():
     words = ["tea", "U.S.", "I", "McCoy", "iPad", "1996", "3.5", ","]
     assert [casing(word) for word in words] == ["aa", "AA", "AA", "Aa", "aA", "aA", "aA", "aA"]
     assert normalize("1996") == normalize("7") != normalize("3.5")
+    assert plain("B-52s", zero_digits=True) == "B-00s"
     assert shape("McCoy-42") == "XxXx-0"
     assert plain("O’Re\u0301il\u200bly") == "O'Réilly"
 
@@ -121,9 +122,10 @@ def test_minibatches_hold_every_sentence_once_in_bounded_room(lengths, size, uni
     batches = minibatches(lengths, size, unit=unit, sort=sort, random=np.random.default_rng(0))
     assert sorted(index for batch in batches for index in batch) == [*range(len(lengths))]
     for batch in batches:
-        room = len(batch) * lengths[batch].max() if sort else lengths[batch].sum()
         assert len(batch) <= size
-        assert len(batch) == 1 or room <= (size if unit == "tokens" else MAX_PADDED_TOKENS)
+        if len(batch) > 1:
+            assert len(batch) * lengths[batch].max() <= MAX_PADDED_TOKENS
+            assert unit == "sentences" or lengths[batch].sum() <= size
 
 
 @pytest.fixture

@@ -1,0 +1,110 @@
+"""Named choices of features, encoder and decoder: where each differs from `Config`'s defaults."""
+
+from typing import Any
+
+
+def _around(attribute: str, reach: int) -> list[str]:
+    return [f"{attribute}[{offset}]" for offset in range(-reach, reach + 1)]
+
+
+_SUFFIXES = [f"shape[0]+suffix{size}[0]" for size in (1, 2, 3)]
+HMM_TEMPLATES = ("shape[0]", *_SUFFIXES, "lower[0]", "word[0]")
+
+_HAND_MADE = {
+    "encoder": "none",
+    "embed_size": 0,
+    "window_size": 0,
+    "tune_vectors": False,
+    "scheme": "bioes",
+    "templates": (
+        "word[0]",
+        *_around("lower", 2),
+        *_around("shape", 2),
+        *(f"{affix}{size}[0]" for affix in ("prefix", "suffix") for size in (1, 2, 3, 4)),
+        *("suffix3[-1]", "suffix3[1]", "pattern[0]", "case[0]", "digit[0]", "period[0]"),
+        *("lower[-1]+lower[0]", "lower[0]+lower[1]", "lower[-1]+shape[0]", "shape[0]+lower[1]"),
+        *("shape[-1]+shape[0]", "shape[0]+shape[1]", "shape[-1]+shape[0]+shape[1]"),
+    ),
+    "optimizer": "adagrad",
+    "learning_rate": 0.1,
+    "dropout": 0.0,
+    "input_dropout": 0.3,
+    "epochs": 20,
+    "patience": 4,
+}
+
+_FROM_SCRATCH = {
+    "embed_scale": 0.3,
+    "vocab_size": 5000,
+    "window_size": 0,
+    "tune_vectors": False,
+    "zero_digits": True,
+    "char_filters": 96,
+    "hidden_size": 192,
+    "layers": 2,
+    "decoder": "crf",
+    "scheme": "bioes",
+    "learning_rate": 0.0015,
+    "warmup_steps": 100,
+    "half_life": 10.0,
+    "weight_decay": 0.2,
+    "averaging": 0.2,
+    "max_grad_norm": 5.0,
+    "input_dropout": 0.4,
+    "inner_dropout": 0.2,
+    "dropout": 0.2,
+    "word_dropout": 0.1,
+    "min_batches": 150,
+    "epochs": 20,
+    "patience": 6,
+}
+
+# Beside frozen vectors, trained word embeddings only learn the training names by heart.
+WITH_FROZEN_VECTORS = {"vocab_size": 0, "embed_scale": 0.7}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "window": {
+        "encoder": "window",
+        "hidden_size": 200,
+        "batch_size": 2048,
+        "batch_unit": "tokens",
+        "sort_batches": False,
+    },
+    "rnn": {},
+    "gru": {"cell": "gru"},
+    "hmm": {**_HAND_MADE, "decoder": "hmm", "templates": HMM_TEMPLATES},
+    "memm": {**_HAND_MADE, "decoder": "memm"},
+    "crf": {**_HAND_MADE, "decoder": "crf"},
+    "bilstm-crf": {
+        **_FROM_SCRATCH,
+        "cell": "lstm",
+        "bidirectional": True,
+        "hidden_size": 256,
+        "layers": 1,
+        "learning_rate": 0.002,
+        "half_life": 7.0,
+        "epochs": 18,
+        "input_dropout": 0.5,
+        "inner_dropout": 0.15,
+        "dropout": 0.5,
+    },
+    "idcnn": {**_FROM_SCRATCH, "encoder": "idcnn"},
+    "transformer": {**_FROM_SCRATCH, "encoder": "transformer", "heads": 6, "inner_dropout": 0.15},
+    "bert": {
+        "pretrained": "FacebookAI/roberta-base",
+        "embed_size": 0,
+        "window_size": 0,
+        "encoder": "none",
+        "scheme": "bioes",
+        "batch_size": 1024,
+        "batch_unit": "tokens",
+        "min_batches": 60,
+        "epochs": 3,
+        "learning_rate": 6e-5,
+        "warmup_steps": 40,
+        "linear_decay": True,
+        "weight_decay": 0.01,
+        "dropout": 0.1,
+        "inner_dropout": 0.1,
+    },
+}
