@@ -118,7 +118,8 @@ def test_frozen_vectors_replace_word_embeddings_and_serve_new_words_once_saved(t
     vectors = tmp_path / "vectors.txt"
     vectors.write_text("".join(f"{p} 1 0\n{t} 0 1\n" for p, t in zip(places, things, strict=True)))
     data = [([w], [t]) for ws, t in ((places, "B-LOC"), (things, "O")) for w in ws[:-1]] * 8
-    settings = {"encoder": "none", "char_filters": 0, "learning_rate": 0.05, "epochs": 1}
+    settings = {"encoder": "none", "char_filters": 0, "learning_rate": 0.2, "epochs": 3}
+    settings |= {"warmup_steps": 0, "embed_size": 2, "input_dropout": 0.0, "dropout": 0.0}
     folder = tmp_path / "run"
     ner.train(data, data, preset="bilstm-crf", vectors=vectors, model_path=folder, **settings)
     vectors.unlink()
