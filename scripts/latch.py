@@ -48,7 +48,8 @@ def train(cell: str, clip: bool, epochs: int, seed: int) -> np.ndarray:
                 session.run([loss, norm, update], {bits: data[batch]})[:2]
                 for _ in range(epochs)
                 for batch in minibatches(np.full(EXAMPLES, STEPS), BATCH_SIZE, random=random)
-            ]
+            ],
+            float,
         )
 
 
@@ -56,20 +57,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, nargs="?", default="latch.png")
     parser.add_argument("--epochs", type=int, default=40)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, default=4, help="one unit's start decides its fate")
     args = parser.parse_args()
 
     figure = Figure(figsize=(9, 5), layout="constrained")
     axes = figure.subplots(2, 2, sharex=True, sharey="row")
     for (losses, norms), cell in zip(axes.T, ("rnn", "gru"), strict=True):
         for clip, label in ((False, "not clipped"), (True, f"clipped to {MAX_NORM:g}")):
-            curves = train(cell, clip, args.epochs, args.seed)
-            losses.plot(curves[:, 0], label=label, linewidth=0.8, alpha=0.8)
-            norms.plot(curves[:, 1], linewidth=0.8, alpha=0.8)
-            loss, norm = curves[-50:, 0].mean(), curves[:, 1].max()
-            print(f"{cell}, {label}: final loss {loss:.2f}, largest gradient norm {norm:.1f}")
-        losses.set(title=cell.upper(), ylabel="loss of a batch")
-        norms.set(xlabel="update", ylabel="gradient norm", yscale="log")
+            runs = np.array([train(cell, clip, args.epochs, seed) for seed in range(args.seeds)])
+            runs = runs.reshape(args.seeds, args.epochs, -1, 2)
+            loss, norm = runs[..., 0].mean(axis=2).T, runs[..., 1].max(axis=2).T  # [epochs, seeds]
+            epochs, style = range(1, args.epochs + 1), "C1--" if clip else "C0-"
+            losses.plot(epochs, loss, style, linewidth=1)[0].set_label(label)
+            norms.plot(epochs, norm, style, linewidth=1)
+            print(f"{cell}, {label}: final loss of each seed {loss[-1].round(1).tolist()}")
+        losses.set(title=cell.upper(), ylabel="mean loss of a batch")
+        norms.set(xlabel="epoch", ylabel="largest gradient norm", yscale="log")
     axes[0, 0].legend()
     figure.savefig(args.output, dpi=90)
 
