@@ -137,7 +137,8 @@ class Config:
         for name in given:
             _check_name("setting", name, [setting.name for setting in fields(cls)])
         base = PRESETS[preset] | _implied(recorded, PRESETS[preset]) | recorded
-        chosen = base | _implied(settings, base) | settings | {"preset": preset}
+        chosen = base | _implied(settings, base) | settings
+        chosen["preset"] = preset
         if isinstance(chosen.get("templates"), list):
             chosen["templates"] = tuple(chosen["templates"])
         return cls(**chosen)
