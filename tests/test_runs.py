@@ -41,7 +41,7 @@ def test_ctrl_c_says_how_to_resume_and_loses_nothing(cli, tmp_path, monkeypatch)
         batch(self, step, *args, **scalars)
         if step in (2, 2 * STEPS + 2) and step not in seen:
             seen.add(step)
-            signal.raise_signal(signal.SIGINT)
+            raise KeyboardInterrupt
 
     seen = set()
     monkeypatch.setattr(Summaries, "batch", interrupt)
@@ -156,12 +156,13 @@ def test_a_config_copied_elsewhere_repeats_its_run(cli, tmp_path, monkeypatch):
 
 def test_a_config_may_be_partial_and_flags_override_it(cli, tmp_path):
     write_data(tmp_path)
-    record = {"settings": {"seed": 5, "templates": ["word[0]"]}, "inputs": {"train": "train.conll"}}
+    record = {"settings": {"seed": 5, "epochs": 1, "templates": ["word[0]"]}}
+    record["inputs"] = {"train": "train.conll"}
     record["checksums"] = {"train": "of other data"}
     (path := tmp_path / "mine.json").write_text(json.dumps(record), encoding="utf-8-sig")
-    result = cli("train", "--config", path, "--preset", "hmm", "--seed", 7, "-m", tmp_path / "run")
+    result = cli("train", "--config", path, "--preset", "crf", "--seed", 7, "-m", tmp_path / "run")
     config = RunFolder(tmp_path / "run").record()[0]
-    assert (config.decoder, config.seed, config.templates) == ("hmm", 7, ("word[0]",))
+    assert (config.decoder, config.seed, config.templates) == ("crf", 7, ("word[0]",))
     assert "held out from train.conll" in result.err
     assert "warning: the train data is not what" in result.err
 

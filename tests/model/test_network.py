@@ -28,6 +28,8 @@ CORPUS = ner.read(
 )
 TOKENS, TAGS = [list(s.tokens) for s in CORPUS], [list(s.tags) for s in CORPUS]
 SMALL = {"embed_size": 8, "char_filters": 4, "word_size": 6, "hidden_size": 12, "heads": 2}
+# To overfit, a model this small needs far less regularisation than the preset has.
+SMALL |= dict.fromkeys(("dropout", "input_dropout", "inner_dropout", "word_dropout"), 0.05)
 EVERYTHING = np.arange(len(CORPUS))
 
 
