@@ -43,6 +43,8 @@ class Config:
     pretrained: str = _setting("", "a BERT-family model to fine-tune: a hub name or a folder")
     max_pieces: int = _setting(256, "pieces that it reads at once", least=96)
     context: bool = _setting(True, "let it see the neighbouring sentences of a document")
+    recase: bool = _setting(False, "let it read a word in capitals in its most familiar case")
+    frozen_share: float = _rate(0.0, "share of its layers, from the bottom, that are not tuned")
     precision: str = _setting(
         "auto",
         "of its matrix products; auto is bfloat16 on a CPU that has it",
@@ -174,7 +176,8 @@ _NEEDS: list[tuple[tuple[str, ...], str, Callable[[Config], object]]] = [
     (("hidden_size", "layers"), "an --encoder", lambda c: c.encoder != "none"),
     (("vocab_size", "embed_scale", "tune_vectors"), "--embed-size", lambda c: c.embed_size),
     (("word_size",), "--char-filters", lambda c: c.char_filters or not c.tune_vectors),
-    (("max_pieces", "context", "precision"), "--pretrained", lambda c: c.pretrained),
+    (("max_pieces", "context", "recase"), "--pretrained", lambda c: c.pretrained),
+    (("frozen_share", "precision"), "--pretrained", lambda c: c.pretrained),
 ]
 
 

@@ -50,6 +50,6 @@ def load_classifier(name: str) -> tuple[Featurizer, dict[str, np.ndarray]]:
     weights["model/output/W"] = weights["model/output/W"][:, columns]
     weights["model/output/b"] = np.where(columns < 0, -100, weights["model/output/b"][columns])
 
-    # Such models are trained on single sentences.
-    config = Config.create("bert", pretrained=name, decoder="softmax", context=False)
+    # Such models are trained on single sentences, as they are written.
+    config = Config.create("bert", pretrained=name, decoder="softmax", context=False, recase=False)
     return Featurizer.empty(config, tagset, bert), weights

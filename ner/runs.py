@@ -14,6 +14,7 @@ import numpy as np
 
 from ner import logs
 from ner.config import Config
+from ner.corpus.sentence import Corpus
 from ner.corpus.writing import format_columns
 from ner.errors import DataError, ModelError, NerError, SettingsError
 from ner.evaluation.aligned import format_results
@@ -23,7 +24,7 @@ from ner.files import write_text
 from ner.inputs import Inputs, Splits, find_from
 from ner.preprocessing.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
 from ner.presets import WITH_FROZEN_VECTORS
-from ner.run_folder import History, RunFolder, best_epoch, read_record
+from ner.run_folder import RunFolder, best_epoch, read_record
 
 if TYPE_CHECKING:
     from ner.tagger import Tagger
@@ -162,8 +163,7 @@ def _run(config: Config, inputs: Inputs, splits: Splits, folder: RunFolder) -> N
         else:
             trainer = _begin(config, inputs, splits, folder)
         with closing(trainer.session):
-            history = trainer.fit(folder)
-            _write_results(trainer.tagger, splits, folder, history)
+            _write_results(trainer.fit(folder), trainer.tagger, splits, folder)
 
 
 def _trainer(featurizer: Featurizer, splits: Splits) -> "Trainer":
@@ -203,8 +203,8 @@ def _continue_from(
     return trainer
 
 
-def _write_results(tagger: "Tagger", splits: Splits, folder: RunFolder, history: History) -> None:
-    dev, guess, preset = splits.dev, tagger.tag_corpus(splits.dev), tagger.config.preset
+def _write_results(guess: Corpus, tagger: "Tagger", splits: Splits, folder: RunFolder) -> None:
+    dev, history, preset = splits.dev, folder.history(), tagger.config.preset
     report = render_report(
         f"{preset} on {dev.source}",
         dev,

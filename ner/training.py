@@ -13,7 +13,7 @@ import numpy as np
 from ner.config import Config
 from ner.corpus.sentence import Corpus
 from ner.errors import SettingsError, TrainingError
-from ner.evaluation.scores import Scores, score
+from ner.evaluation.scores import score
 from ner.model import hmm
 from ner.model.backend import new_graph, new_session, tf
 from ner.model.checkpoints import Variables
@@ -66,9 +66,9 @@ class Trainer:
         self.session.run(initialize)
         self.tagger = Tagger(tagging, self.weights, self.session)
 
-    def fit(self, folder: RunFolder) -> History:
-        """Train from wherever `folder` left off, and end with the best weights in the session."""
-        history = folder.history()
+    def fit(self, folder: RunFolder) -> Corpus:
+        """Train from wherever `folder` left off. Ends with the best weights and their dev tags."""
+        history, best_guess = folder.history(), None
         if history:
             self.state.restore(self.session, folder.checkpoint("last", len(history)))
         else:
@@ -80,7 +80,8 @@ class Trainer:
             epoch = len(history) + 1
             with summaries.epoch(epoch):
                 row = self.run_epoch(epoch, int(history[-1]["steps"]) if history else 0, summaries)
-                scores, dev_loss = self.evaluate()
+                guess, dev_loss = self.evaluate()
+                scores = score(self.dev, guess)
                 _require_finite(dev_loss, epoch)
                 row["dev_loss"] = dev_loss
                 row |= {f"dev_{name}": getattr(scores, name) for name in _DEV_SCORES}
@@ -88,11 +89,12 @@ class Trainer:
                 is_best = best_epoch(history) == epoch
                 summaries.end_epoch(row, scores, self.weights.read(self.session), is_best)
             if is_best:
+                best_guess = guess
                 self.weights.save(self.session, folder.checkpoint("best", epoch))
             self.state.save(self.session, folder.checkpoint("last", epoch))
             folder.commit(history)
         self.weights.restore(self.session, folder.best_checkpoint())
-        return history
+        return best_guess or self.evaluate()[0]
 
     def run_epoch(self, epoch: int, step: int, summaries: Summaries) -> dict[str, float]:
         """One pass over the training data, which starts with update number `step`."""
@@ -126,10 +128,10 @@ class Trainer:
             summaries.batch(step, loss / tokens, total_loss / total_tokens, **scalars)
         return total_loss / total_tokens, step
 
-    def evaluate(self) -> tuple[Scores, float]:
-        """Scores and loss on the dev data."""
+    def evaluate(self) -> tuple[Corpus, float]:
+        """The model's tags for the dev data, and its loss there."""
         tags, loss = self.tagger.evaluate(self.dev_examples)
-        return score(self.dev, self.dev.with_tags(tags, self.tagger.featurizer.tagset.outer)), loss
+        return self.dev.with_tags(tags, self.tagger.featurizer.tagset.outer), loss
 
     def _is_over(self, history: History) -> bool:
         if len(history) >= (1 if self.config.decoder == "hmm" else self.config.epochs):

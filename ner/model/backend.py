@@ -23,6 +23,8 @@ def _silenced_stderr() -> Iterator[None]:
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Without this, the first session's thread count would bind all TensorFlow code in the process.
 os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "true")
+# oneDNN's kernels are the faster ones on older processors too, where TensorFlow leaves them off.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 with _silenced_stderr():
     import tensorflow.compat.v1 as tf
     from tensorflow.python.framework import ops
@@ -74,10 +76,12 @@ def new_session(graph: tf.Graph, large: bool = False) -> tf.Session:
     )
     cores = len(usable)
     config = tf.ConfigProto(
-        inter_op_parallelism_threads=min(2, cores),
+        inter_op_parallelism_threads=1 if large else min(2, cores),
         intra_op_parallelism_threads=cores if large else max(1, cores // 2),
         use_per_session_threads=True,
         allow_soft_placement=True,
     )
+    # A product fused with its bias would have oneDNN rearrange the weights at every call.
+    config.graph_options.rewrite_options.remapping = config.graph_options.rewrite_options.OFF
     config.gpu_options.allow_growth = True
     return _Session(graph=graph, config=config)

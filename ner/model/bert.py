@@ -28,9 +28,13 @@ def transform(
     bert: Bert,
     dtype: tf.DType,
     dropout: Callable[[Tensor], Tensor] = lambda x: x,
+    frozen: int = 0,
     fused: Callable[[], AbstractContextManager] = nullcontext,
 ) -> Tensor:
-    """[R, L] ids → [R, L, H]. Sums and norms stay float32; what is `fused` makes one kernel."""
+    """[R, L] ids → [R, L, H]. Sums and norms stay float32; what is `fused` makes one kernel.
+
+    No gradient reaches the lowest `frozen` layers, which spares two thirds of their cost.
+    """
 
     def add_and_norm(x: Tensor, update: Tensor, scope: str) -> tuple[Tensor, Tensor]:
         with fused():
@@ -53,6 +57,8 @@ def transform(
                 with fused():
                     hidden = tf.cast(_gelu(tf.cast(hidden, tf.float32)), dtype)
                 x, narrow = add_and_norm(x, dense(hidden, bert.size, "contract"), "norm_2")
+            if layer + 1 == frozen:
+                x, narrow = tf.stop_gradient(x), tf.stop_gradient(narrow)
     return x
 
 
@@ -61,10 +67,14 @@ def _gelu(x: Tensor) -> Tensor:
 
 
 def for_training(
-    pieces: Tensor, positions: Tensor, bert: Bert, dtype: tf.DType, dropout: Callable
+    pieces: Tensor, positions: Tensor, bert: Bert, dtype: tf.DType, dropout: Callable, frozen: int
 ) -> Tensor:
-    """Training batches all have one shape, so XLA can compile the steps between the products."""
-    return transform(pieces, positions, bert, dtype, dropout, tf.xla.experimental.jit_scope)
+    """Beside products in bfloat16, the steps between them are slow enough for XLA to be worth it.
+
+    It compiles for each shape, and so all training batches have the same.
+    """
+    fused = tf.xla.experimental.jit_scope if dtype == tf.bfloat16 else nullcontext
+    return transform(pieces, positions, bert, dtype, dropout, frozen, fused)
 
 
 def for_tagging(pieces: Tensor, positions: Tensor, bert: Bert, dtype: tf.DType) -> Tensor:

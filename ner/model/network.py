@@ -93,7 +93,8 @@ class Network:
         rows = self.placeholders["pieces"], self.placeholders["positions"]
         dtype = bert.product_type(self.config.precision)
         if self.dropout.training:
-            pieces = bert.for_training(*rows, model, dtype, self.context.inner_dropout)
+            frozen = int(model.layers * self.config.frozen_share)
+            pieces = bert.for_training(*rows, model, dtype, self.context.inner_dropout, frozen)
         else:
             pieces = bert.for_tagging(*rows, model, dtype)
         return tf.gather_nd(pieces, self.placeholders["slots"])

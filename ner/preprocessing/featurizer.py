@@ -103,7 +103,7 @@ class Featurizer:
             return examples
         documents = documents if documents and config.context else range(len(sentences))
         width = min(config.max_pieces, self.bert.n_positions)
-        return pack(examples, text, documents, self.bert, width)
+        return pack(examples, text, documents, self.bert, width, config.recase)
 
     def featurize_corpus(self, corpus: Corpus) -> Examples:
         """The same for labelled sentences, with their tags."""

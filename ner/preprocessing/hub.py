@@ -39,6 +39,20 @@ class WordPieces:
         cleaned = (_SURROGATE.sub("", word) for word in words)  # they have no UTF-8 form
         return self._encode([word and self._space + word for word in cleaned])
 
+    def recased(self, words: Sequence[str]) -> list[list[int]]:
+        """The same, but a word in capitals takes another case if that has fewer pieces.
+
+        So a headline's LONDON is the London of the text below it, and NATO stays as it is.
+        Between lower and title case, the lower ids win, as they belong to more frequent pieces.
+        """
+        pieces = self(words)
+        capitals = [n for n, word in enumerate(words) if len(pieces[n]) > 1 and word.isupper()]
+        cases = (self([change(words[n]) for n in capitals]) for change in (str.lower, str.title))
+        for n, *others in zip(capitals, *cases, strict=True):
+            familiar = min(others, key=lambda ids: (len(ids), sum(ids)))
+            pieces[n] = min(pieces[n], familiar, key=len)
+        return pieces
+
     def _encode(self, texts: list[str]) -> list[list[int]]:
         encodings = self.tokenizer.encode_batch(
             texts, add_special_tokens=False, encode_special_tokens=True

@@ -58,10 +58,15 @@ class PackedExamples(Examples):
 
 
 def pack(
-    examples: Examples, text: Text, documents: Sequence[int], bert: Bert, width: int
+    examples: Examples,
+    text: Text,
+    documents: Sequence[int],
+    bert: Bert,
+    width: int,
+    recase: bool = False,
 ) -> PackedExamples:
     """Add rows of `width` pieces. A document is a run of one number in `documents`."""
-    stream, offsets = _pieces(text, bert)
+    stream, offsets = _pieces(text, bert, recase)
     sentence_starts = np.cumsum([0, *text.lengths]).tolist()
     changes = (s for s, pair in enumerate(pairwise(documents), 1) if pair[0] != pair[1])
     passages = []  # first token, stop token, and the same for pieces with the margins
@@ -84,10 +89,11 @@ def pack(
     return PackedExamples(*arrays, examples.padding_label, pieces=pieces, positions=positions)
 
 
-def _pieces(text: Text, bert: Bert) -> tuple[list[int], list[int]]:
+def _pieces(text: Text, bert: Bert, recase: bool) -> tuple[list[int], list[int]]:
     """All pieces end to end, and where each token's start, followed by their total."""
-    by_word = [ids or [bert.unknown] for ids in _word_pieces(bert.tokenizer_json)(text.words)]
-    by_token = [by_word[word] for word in text.tokens.tolist()]
+    cut = _word_pieces(bert.tokenizer_json)
+    by_word = cut.recased(text.words) if recase else cut(text.words)
+    by_token = [by_word[word] or [bert.unknown] for word in text.tokens.tolist()]
     return list(chain.from_iterable(by_token)), np.cumsum([0, *map(len, by_token)]).tolist()
 
 
