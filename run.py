@@ -1,9 +1,7 @@
 #!/usr/bin/env python3
 """The entry point of a checkout: `python run.py VERB` is the installed `ner VERB`."""
 
-import sys
-
-from ner.cli import main
+from ner.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

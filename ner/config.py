@@ -38,7 +38,6 @@ class Config:
     tune_vectors: bool = _setting(True, "start embeddings from --vectors; else keep those frozen")
     extra_vectors: int = _setting(320_000, "frozen vectors kept beyond training's words", least=0)
     char_filters: int = _setting(0, "filters of the character CNN; 0 for none", least=0)
-    word_size: int = _setting(0, "size of a layer over characters and vectors; 0 for none", least=0)
     templates: tuple[str, ...] = _setting((), "hand-made features, such as 'suffix3[0]'")
     pretrained: str = _setting("", "a BERT-family model to fine-tune: a hub name or a folder")
     max_pieces: int = _setting(256, "pieces that it reads at once", least=96)
@@ -93,6 +92,7 @@ class Config:
     max_grad_norm: float = _setting(0.0, "clip gradients to this norm; 0 never", least=0)
     dropout: float = _rate(0.5, "dropout on the encoder's output")
     input_dropout: float = _rate(0.0, "dropout on the features")
+    shared_dropout: float = _rate(0.0, "the same, but alike for a word all over a batch: faster")
     inner_dropout: float = _rate(0.0, "dropout between layers")
     word_dropout: float = _rate(0.0, "share of words embedded as the unknown word")
     seed: int = _setting(0, "seed of every random choice", least=0, below=2**31)
@@ -163,7 +163,7 @@ class Config:
 
 
 _ARCHITECTURE = (
-    *("embed_size", "window_size", "char_filters", "word_size", "templates", "encoder", "cell"),
+    *("embed_size", "window_size", "char_filters", "templates", "encoder", "cell"),
     *("bidirectional", "hidden_size", "layers", "heads", "decoder", "scheme", "pretrained"),
     "zero_digits",
 )
@@ -175,7 +175,6 @@ _NEEDS: list[tuple[tuple[str, ...], str, Callable[[Config], object]]] = [
     (("heads",), "--encoder transformer", lambda c: c.encoder == "transformer"),
     (("hidden_size", "layers"), "an --encoder", lambda c: c.encoder != "none"),
     (("vocab_size", "embed_scale", "tune_vectors"), "--embed-size", lambda c: c.embed_size),
-    (("word_size",), "--char-filters", lambda c: c.char_filters or not c.tune_vectors),
     (("max_pieces", "context", "recase"), "--pretrained", lambda c: c.pretrained),
     (("frozen_share", "precision"), "--pretrained", lambda c: c.pretrained),
 ]

@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ner.config import Config
+from ner.corpus.schemes import Span
 from ner.corpus.sentence import Corpus
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
 from ner.errors import DataError, SettingsError
 from ner.hub_tagger import is_hub_model, load_classifier
 from ner.model.backend import new_graph, new_session, tf
+from ner.model.bert import PIECES_AT_ONCE
 from ner.model.checkpoints import Variables
 from ner.model.lattice import IMPOSSIBLE
 from ner.model.network import TaggingNetwork
@@ -24,7 +27,7 @@ from ner.preprocessing.storage import from_arrays, to_arrays
 from ner.preprocessing.tokenization import split_sentences
 from ner.run_folder import RunFolder
 
-BATCH_TOKENS = 2048
+BATCH_TOKENS = 8192  # large, since what depends on a word alone is done once for each batch
 BATCH_TAG_PAIRS = 2**24
 CHUNK_CHARACTERS = 200_000  # `tag_many` reads this far ahead
 MAX_N_BEST = 1000
@@ -132,41 +135,42 @@ class Tagger:
         answer, examples = self.featurizer.tagset.answer, self._featurize(sentences)
         if examples.lengths.max(initial=0) * n > MAX_SENTENCE_TOKENS * 5:
             raise DataError(f"a sentence is too long for its {n} best; lower --n-best or split it")
+
+        def alternatives(steps: list, log_probs: list) -> list[tuple[list[str], float]]:
+            if not steps:
+                return [([], 1.0)]
+            paths = zip(zip(*steps, strict=True), log_probs[0], strict=True)
+            return [(answer(path), _probability(p)) for path, p in paths if p > IMPOSSIBLE / 2]
+
         run = partial(self.network.n_best_on_batch, n=n)
-        return [
-            [
-                (answer(path), min(1.0, math.exp(log_prob)))
-                for path, log_prob in zip(zip(*paths, strict=True), log_probs[0], strict=True)
-                if log_prob > IMPOSSIBLE / 2
-            ]
-            if paths
-            else [([], 1.0)]
-            for paths, log_probs in self._per_sentence(examples, run, n)
-        ]
+        return self._per_sentence(examples, run, alternatives, cost=n)
 
     def evaluate(self, examples: Examples) -> tuple[list[list[str]], float]:
         """The tags of labelled, featurized sentences, and the loss per token."""
-        results = self._per_sentence(examples, self.network.evaluate_on_batch)
-        tags = [self.featurizer.tagset.answer(path) for path, _ in results]
-        return tags, sum(loss[0] for _, loss in results if loss) / int(examples.lengths.sum())
+        answer, run = self.featurizer.tagset.answer, self.network.evaluate_on_batch
+        results = self._per_sentence(examples, run, lambda path, loss: (answer(path), sum(loss)))
+        loss = sum(loss for _, loss in results) / int(examples.lengths.sum())
+        return [tags for tags, _ in results], loss
 
     def _predict(self, examples: Examples) -> list[list[str]]:
-        paths = self._per_sentence(examples, self.network.predict_on_batch)
-        return [self.featurizer.tagset.answer(path) for (path,) in paths]
+        answer = self.featurizer.tagset.answer
+        return self._per_sentence(examples, self.network.predict_on_batch, answer)
 
     def _find_entities(self, texts: list[str]) -> list[list[Entity]]:
+        def with_confidence(path: list[int], shares: list[float]) -> list[tuple[Span, float]]:
+            spans = self.featurizer.tagset.spans(path)
+            return [(span, _probability(sum(shares[span.start : span.end]))) for span in spans]
+
         sentences = [
             (n, offsets) for n, text in enumerate(texts) for offsets in split_sentences(text)
         ]
         tokens = ([texts[n][a:b] for a, b in offsets] for n, offsets in sentences)
         examples = self._featurize(tokens, documents=[n for n, _ in sentences])
-        results = self._per_sentence(examples, self.network.spans_on_batch)
-        tagset = self.featurizer.tagset
+        results = self._per_sentence(examples, self.network.spans_on_batch, with_confidence)
         entities: list[list[Entity]] = [[] for _ in texts]
-        for (n, offsets), (path, shares) in zip(sentences, results, strict=True):
-            for first, stop, label in tagset.spans(path):
+        for (n, offsets), spans in zip(sentences, results, strict=True):
+            for (first, stop, label), confidence in spans:
                 start, end = offsets[first][0], offsets[stop - 1][1]
-                confidence = min(1.0, math.exp(sum(shares[first:stop])))
                 entities[n].append(Entity(start, end, label, texts[n][start:end], confidence))
         return entities
 
@@ -180,22 +184,33 @@ class Tagger:
             raise DataError(TOO_MANY_TOKENS)
         return self.featurizer.featurize(sentences, documents)
 
-    def _per_sentence(self, examples: Examples, on_batch: OnBatch, cost: int = 1) -> list[list]:
-        """For each sentence, its part of the [B, T, ...] arrays that `on_batch` returns."""
+    def _per_sentence(
+        self, examples: Examples, on_batch: OnBatch, finish: Callable[..., Any], cost: int = 1
+    ) -> list:
+        """For each sentence, `finish` of its part of the [B, T, ...] arrays from `on_batch`."""
         tag_pairs = len(self.featurizer.tagset.tags) ** 2  # Viterbi's room for each sentence
-        size = max(1, min(BATCH_TOKENS, BATCH_TAG_PAIRS // tag_pairs) // cost)
-        batches = examples.minibatches(size, "tokens")
-        results: list[list] = [[] for _ in examples.lengths]
+        size = min(
+            PIECES_AT_ONCE if self.featurizer.bert else BATCH_TOKENS, BATCH_TAG_PAIRS // tag_pairs
+        )
+        batches = examples.minibatches(max(1, size // cost), "tokens")
+        results: list = [None] * len(examples.lengths)
 
         def run(sentences: np.ndarray) -> None:
             arrays = [array.tolist() for array in on_batch(self.session, examples.batch(sentences))]
             lengths = examples.lengths[sentences].tolist()
-            for index, length, *rows in zip(sentences, lengths, *arrays, strict=True):
-                results[index] = [row[:length] for row in rows]
+            for index, length, *rows in zip(sentences.tolist(), lengths, *arrays, strict=True):
+                results[index] = finish(*[row[:length] for row in rows])
 
-        with ThreadPoolExecutor(2) as threads:  # the session runs two operations at once
-            list(threads.map(run, batches) if len(batches) > 1 else map(run, batches))
+        if len(batches) == 1:
+            run(batches[0])
+        else:
+            with ThreadPoolExecutor(2) as threads:  # the session runs two operations at once
+                list(threads.map(run, batches))
         return results
+
+
+def _probability(log_probability: float) -> float:
+    return min(1.0, math.exp(log_probability))
 
 
 def _checked_text(text: str) -> str:

@@ -5,7 +5,6 @@ python scripts/check_bert.py
 """
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
@@ -13,7 +12,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs in a bare checkout
 
-from benchmarks.transformers_peer import ask
+from benchmarks import transformers_peer
+from benchmarks.processes import ask, peer_python
 from ner.model import bert
 from ner.model.backend import new_graph, new_session, tf
 from ner.model.checkpoints import Variables
@@ -52,9 +52,8 @@ def main() -> int:
     parser.add_argument("models", nargs="*", default=MODELS)
     sentences, worst = [text.split() for text in TEXTS], 0.0
     for name in parser.parse_args().models:
-        peer = os.environ.get("PEER_PYTHON", "peer/bin/python")
-        theirs = ask(peer, "word_states", name=name, sentences=sentences)
-        difference = float(np.abs(word_states(name, sentences) - theirs).max())
+        theirs = ask(transformers_peer.word_states, peer_python(), name=name, sentences=sentences)
+        difference = float(np.abs(word_states(name, sentences) - theirs["states"]).max())
         print(f"{name}: largest difference {difference:.1e}")
         worst = max(worst, difference)
     return int(worst > TOLERANCE)

@@ -205,7 +205,7 @@ def by_name(tagger):
     ("flags", "grown"),
     [
         (
-            "--preset bilstm-crf --no-bidirectional --hidden-size 8 --char-filters 4 --word-size 4",
+            "--preset bilstm-crf --no-bidirectional --hidden-size 8 --char-filters 4",
             {EMBEDDINGS: ("words", None), "model/features/characters/table": ("characters", None)}
             | {"model/output/W": (None, "tags"), "model/output/b": ("tags",)},
         ),

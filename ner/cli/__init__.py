@@ -1,6 +1,7 @@
 """The command line. Each verb is a module with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -43,10 +44,18 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(argv or ["--help"])
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def program(argv: Sequence[str] = sys.argv[1:]) -> NoReturn:
+    """`main` as a whole process, where looking for garbage among millions of objects can wait."""
+    gc.set_threshold(100_000)
+    status = main(argv)
+    gc.freeze()  # or Python would look through them all before it exits
+    sys.exit(status)
+
+
+def main(argv: Sequence[str]) -> int:
     """Run one verb and return the exit status."""
     try:
-        args = _parse(sys.argv[1:] if argv is None else argv)
+        args = _parse(argv)
         with logs.sent_to(logs.screen()):
             status: int = args.run(args) or 0
         sys.stdout.flush()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -29,6 +30,9 @@ class Scheme:
     first: str = ""
     inner: str = ""
     last: str = ""
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     @property
     def merges(self) -> bool:
@@ -85,9 +89,8 @@ class Scheme:
         previous = OUTSIDE
         for position, tag in enumerate(tags):
             if tag != OUTSIDE:
-                joins = previous != OUTSIDE and self.continues(previous, tag)
-                start = spans.pop().start if joins else position
-                spans.append(Span(start, position + 1, self.split(tag)[1] or ""))
+                joins, label = _read_tag(self, previous, tag)
+                spans.append(Span(spans.pop().start if joins else position, position + 1, label))
             previous = tag
         return spans
 
@@ -95,6 +98,12 @@ class Scheme:
         """The positions of tags that cannot follow the one before; `len(tags)` is the end."""
         pairs = enumerate(pairwise((OUTSIDE, *tags, OUTSIDE)))
         return [i for i, pair in pairs if pair != (OUTSIDE, OUTSIDE) and not self.allows(*pair)]
+
+
+@lru_cache(2**16)
+def _read_tag(scheme: Scheme, previous: str, tag: str) -> tuple[bool, str]:
+    """Whether a tag continues a span, and its type. The same few pairs come up all the time."""
+    return scheme.continues(previous, tag), scheme.split(tag)[1] or ""
 
 
 class _Iob1(Scheme):

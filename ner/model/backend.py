@@ -2,9 +2,11 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
+
+import numpy as np
 
 
 @contextmanager
@@ -27,6 +29,7 @@ os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "true")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 with _silenced_stderr():
     import tensorflow.compat.v1 as tf
+    from tensorflow.core.protobuf import config_pb2
     from tensorflow.python.framework import ops
 
 __all__ = ["Tensor", "new_graph", "new_session", "tf"]
@@ -57,19 +60,39 @@ def new_graph() -> Iterator[tf.Graph]:
 
 
 class _Session(tf.Session):
-    def run(self, *args: Any, **kwargs: Any) -> Any:
+    """`run` keeps its plan for a list of fetches; making one takes as long as a small graph."""
+
+    def __init__(self, graph: tf.Graph, config: tf.ConfigProto) -> None:
+        super().__init__(graph=graph, config=config)
+        self._plans: dict[tuple, Callable] = {}
+
+    def run(self, fetches: Any, feed_dict: dict | None = None, **options: Any) -> Any:
+        flat = isinstance(fetches, list) and not any(map(tf.nest.is_nested, fetches))
         try:
-            return super().run(*args, **kwargs)
+            if flat and feed_dict and not options:
+                return self._run_planned(fetches, feed_dict)
+            return super().run(fetches, feed_dict, **options)
         except tf.errors.ResourceExhaustedError as error:
             raise MemoryError("the model or the batch does not fit in memory") from error
+
+    def _run_planned(self, fetches: list, feed: dict) -> list:
+        key = tuple(each.name for each in fetches), tuple(each.name for each in feed)
+        if key not in self._plans:
+            tensors = [each.name for each in fetches if tf.is_tensor(each)]
+            operations = [each.name for each in fetches if not tf.is_tensor(each)]
+            plan = config_pb2.CallableOptions(feed=key[1], fetch=tensors, target=operations)
+            self._plans[key] = self._make_callable_from_options(plan)
+        arrays = (np.asarray(value, fed.dtype.as_numpy_dtype) for fed, value in feed.items())
+        values = iter(self._plans[key](*arrays))
+        return [next(values) if tf.is_tensor(each) else None for each in fetches]
 
 
 def new_session(graph: tf.Graph, large: bool = False) -> tf.Session:
     """A session that runs two operations at once, each on half of the cores.
 
     A tagger's operations are small, so running independent ones side by side (two directions,
-    two gradients, two batches) gains more than splitting each across all cores. The
-    products of a `large` model are worth splitting.
+    two lanes, two batches) gains more than splitting each across all cores. Only the
+    products of a `large` model take all cores, one after another.
     """
     usable = (
         os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1)

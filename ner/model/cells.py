@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from ner.model.backend import Tensor, tf
-from ner.model.layers import weights, zeros
+from ner.model.layers import affine, weights, zeros
 
 Named = dict[str, Tensor]
 
@@ -45,7 +45,7 @@ class Cell:
         """`x U + b` for each gate."""
         U = {g: weights(f"U_{g}", [self.input_size, self.output_size]) for g in self.gates}
         b = {g: zeros(f"b_{g}", [self.output_size]) for g in self.gates}
-        return {g: tf.nn.bias_add(inputs @ U[g], b[g]) for g in self.gates}
+        return {g: affine(inputs, U[g], b[g]) for g in self.gates}
 
     def recurrent_weights(self) -> Named:
         """`W` for each gate."""

@@ -1,4 +1,4 @@
-"""Features: from the ids that a batch holds to vectors. U counts a batch's distinct words."""
+"""Features: from the ids that a batch holds to vectors."""
 
 from collections.abc import Callable
 
@@ -7,12 +7,6 @@ from ner.model.layers import Dropout, weights, zeros
 
 CHARACTER_SIZE = 32
 CHARACTER_WINDOW = 3
-
-
-def look_up(table: Tensor, ids: Tensor) -> Tensor:
-    """Each token's rows of `table` side by side: [B, T, F] ids → [B, T, F·D]."""
-    B, T = tf.shape(ids)[0], tf.shape(ids)[1]
-    return tf.reshape(tf.gather(table, ids), [B, T, ids.shape[-1] * table.shape[-1]])
 
 
 def character_cnn(
@@ -33,6 +27,8 @@ def sparse_scores(
 ) -> Tensor:
     """The summed tag weights of each token's hand-made features: [B, T, F] ids → [B, T, K]."""
     table = zeros("feature_weights", table_shape, ("features", "tags"))
+    if not dropout.training:  # row 0 stays zero, and with no gradient to find, this is all
+        return tf.reduce_sum(tf.gather(table, tf.transpose(features, [2, 0, 1])), axis=0)
     B, T, F = tf.unstack(tf.shape(features))
     features = tf.reshape(features, [-1])
     present = features > 0  # 0 stands for padding, and for a feature that training never saw

@@ -12,7 +12,7 @@ from ner.model.attention import relative_bias, self_attention
 from ner.model.backend import Tensor, tf
 from ner.model.cells import CELLS
 from ner.model.layers import Dropout, dense, rms_norm
-from ner.model.recurrence import dynamic_rnn, static_rnn
+from ner.model.recurrence import dynamic_rnn, in_two_lanes, static_rnn
 
 DILATIONS = (1, 2, 4)
 ATTENTION_SPAN = 256  # longer sentences attend in blocks, to keep time and memory linear
@@ -43,8 +43,11 @@ def window(x: Tensor, context: Context) -> Tensor:
 def recurrent(x: Tensor, context: Context) -> Tensor:
     """Layers of RNN, GRU or LSTM cells, in one direction or both."""
     config, steps = context.config, context.static_steps
-    tuned = partial(dynamic_rnn, training=context.dropout.training)
-    run = partial(static_rnn, steps=steps) if steps else tuned
+    run = partial(dynamic_rnn, training=context.dropout.training)
+    if steps:
+        run = partial(static_rnn, steps=steps)
+    elif context.dropout.training and not config.bidirectional:
+        run = partial(in_two_lanes, run)
     directions = ("forward", "backward") if config.bidirectional else ("forward",)
     for layer in range(config.layers):
         x = context.inner_dropout(x) if layer else x
@@ -93,7 +96,7 @@ def idcnn(x: Tensor, context: Context) -> Tensor:
 def transformer(x: Tensor, context: Context) -> Tensor:
     """Layers of self-attention and a feed-forward network, each normalised on its way in."""
     config, H = context.config, context.config.hidden_size
-    B, T = tf.shape(x)[0], tf.shape(x)[1]
+    B, T = tf.unstack(tf.shape(context.mask))
     span = tf.minimum(T, ATTENTION_SPAN)
     to_whole_blocks = [[0, 0], [0, -T % span]]
     mask = tf.reshape(tf.pad(context.mask, to_whole_blocks), [-1, span])

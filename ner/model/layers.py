@@ -1,6 +1,7 @@
 """Small layers that the rest of the model is made of.
 
-Axes, here and in the whole package: B sentences, T steps, D features, H hidden units, K tags.
+Axes, here and in the whole package: B sentences, T steps, D features, H hidden units, K tags, and
+U distinct words of a batch.
 """
 
 import itertools
@@ -29,15 +30,35 @@ def zeros(name: str, shape: list[int], axes: tuple[str | None, ...] = ()) -> Ten
     return weights(name, shape, tf.zeros_initializer(), axes)
 
 
+def look_up(table: Tensor, rows: Tensor) -> Tensor:
+    """[U, D] and [B, T] → [B, T, D]. The result remembers its `origin`, the two arguments."""
+    vectors = tf.gather(table, rows)
+    vectors.origin = table, rows
+    return vectors
+
+
+def side_by_side(parts: list[Tensor]) -> Tensor:
+    """Join vectors along the last axis. A single part stays itself, with its `origin`."""
+    return parts[0] if len(parts) == 1 else tf.concat(parts, axis=-1)
+
+
+def affine(inputs: Tensor, W: Tensor, b: Tensor) -> Tensor:
+    """`x W + b` on the last axis. Of looked-up vectors, it is worked out once for each word."""
+    if hasattr(inputs, "origin"):
+        table, rows = inputs.origin
+        return look_up(affine(table, W, b), rows)
+    if inputs.shape.rank == 2:
+        return tf.nn.bias_add(inputs @ W, b)
+    outputs = affine(tf.reshape(inputs, [-1, W.shape[0]]), W, b)
+    return tf.reshape(outputs, [*tf.unstack(tf.shape(inputs))[:-1], W.shape[1]])
+
+
 def dense(inputs: Tensor, size: int, scope: str, axis: str | None = None) -> Tensor:
-    """`x W + b` on the last axis, as one matrix product."""
+    """`affine` with variables of its own."""
     with tf.variable_scope(scope):
-        width = inputs.shape[-1]
-        W = weights("W", [width, size], axes=(None, axis))
+        W = weights("W", [inputs.shape[-1], size], axes=(None, axis))
         b = zeros("b", [size], axes=(axis,))
-        product = tf.reshape(inputs, [-1, width]) @ tf.cast(W, inputs.dtype)
-        outputs = tf.nn.bias_add(product, tf.cast(b, inputs.dtype))
-        return tf.reshape(outputs, [*tf.unstack(tf.shape(inputs))[:-1], size])
+        return affine(inputs, tf.cast(W, inputs.dtype), tf.cast(b, inputs.dtype))
 
 
 def layer_norm(inputs: Tensor, epsilon: float, scope: str) -> Tensor:

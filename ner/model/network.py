@@ -5,9 +5,9 @@ import numpy as np
 from ner.model import bert, lattice
 from ner.model.backend import Tensor, tf
 from ner.model.decoders import DECODERS, Decoder
-from ner.model.embeddings import character_cnn, look_up, sparse_scores
+from ner.model.embeddings import character_cnn, sparse_scores
 from ner.model.encoders import ENCODERS, Context
-from ner.model.layers import Dropout, dense, weights
+from ner.model.layers import Dropout, dense, look_up, side_by_side, weights
 from ner.preprocessing.batching import Batch
 from ner.preprocessing.bert_files import Bert
 from ner.preprocessing.featurizer import Featurizer
@@ -34,13 +34,16 @@ class Network:
         self.losses = self.add_loss_op(self.decoder)
 
     def add_placeholders(self) -> dict[str, Tensor]:
-        """One for each array that a batch can hold; U counts its distinct words."""
+        """One for each array that a batch can hold."""
         window = 2 * self.config.window_size + 1
         vector_size = sum(source.table.shape[1] for source in self.featurizer.vectors)
         arrays = {
-            "ids": (tf.int32, [None, None, 2 * window]),  # [B, T, (word, case) × window]
             "features": (tf.int32, [None, None, len(self.config.templates)]),
-            "words": (tf.int32, [None, None, window]),  # rows of the next two
+            "words": (
+                tf.int32,
+                [None, None, window],
+            ),  # each token's window: rows of the next three
+            "ids": (tf.int32, [None, 2]),  # [U, (word, case)]
             "characters": (tf.int32, [None, SPELLING_LENGTH]),  # [U, L]
             "vectors": (tf.float32, [None, vector_size]),  # [U, D]
             "slots": (tf.int32, [None, None, 2]),  # the row and column in the next two
@@ -55,38 +58,31 @@ class Network:
         return {self.placeholders[name]: values for name, values in batch.items()}
 
     def add_embedding(self) -> Tensor:
-        """The trained embeddings of each window's words and cases, [B, T, D]."""
+        """The trained embeddings of each word and of its case, side by side, [U, D]."""
         config, vocabulary, ids = self.config, self.featurizer.vocabulary, self.placeholders["ids"]
         shape = [len(vocabulary.rows), self.featurizer.embed_size]
         table = weights("embeddings", shape, tf.zeros_initializer(), ("words", None))
         if self.dropout.active(config.word_dropout):
-            is_case = np.arange(ids.shape[-1]) % 2 == 1
-            kept = self.dropout.keep(tf.shape(ids), config.word_dropout) | is_case
-            ids = tf.ensure_shape(tf.where_v2(kept, ids, vocabulary.unknown), ids.shape)
-        return look_up(table, ids)
+            kept = self.dropout.keep(tf.shape(ids), config.word_dropout) | [False, True]
+            ids = tf.where_v2(kept, ids, vocabulary.unknown)
+        return tf.reshape(tf.gather(table, ids), [-1, 2 * shape[1]])
 
-    def add_word_features(self) -> Tensor:
-        """Characters and frozen vectors, [B, T, D], worked out once for each distinct word."""
+    def add_word_features(self) -> list[Tensor]:
+        """Embeddings, characters and frozen vectors, as far as the model has them, each [U, D]."""
         config, parts = self.config, []
+        if config.embed_size:
+            parts.append(self.add_embedding())
         if config.char_filters:
-            alphabet_size = len(self.featurizer.alphabet.rows)
+            shape = len(self.featurizer.alphabet.rows), config.char_filters
             characters = self.placeholders["characters"]
-            parts.append(
-                character_cnn(
-                    characters, alphabet_size, config.char_filters, self.context.inner_dropout
-                )
-            )
+            parts.append(character_cnn(characters, *shape, self.context.inner_dropout))
         if self.featurizer.vectors:
             vectors = self.placeholders["vectors"]
             if self.dropout.active(config.word_dropout):  # as if no source had the word
                 kept = self.dropout.keep([tf.shape(vectors)[0], 1], config.word_dropout)
                 vectors *= tf.cast(kept, tf.float32)
             parts.append(vectors)
-        words = tf.concat(parts, axis=1)
-        if config.word_size:
-            words = self.dropout(words, config.input_dropout)
-            words = tf.nn.relu(dense(words, config.word_size, "mix"))
-        return look_up(words, self.placeholders["words"])
+        return parts
 
     def add_pretrained_features(self, model: Bert) -> Tensor:
         """A pretrained transformer's vector for each token's first piece, [B, T, D]."""
@@ -104,10 +100,10 @@ class Network:
         config, n_tags = self.config, len(self.featurizer.tagset.tags)
         features, logits = [], []
         with tf.variable_scope("features"):
-            if config.embed_size:
-                features.append(self.add_embedding())
-            if config.char_filters or self.featurizer.vectors:
-                features.append(self.add_word_features())
+            if parts := self.add_word_features():
+                words = self.dropout(side_by_side(parts), config.shared_dropout)
+                window = tf.unstack(self.placeholders["words"], axis=2)
+                features += [look_up(words, rows) for rows in window]
             if self.featurizer.bert:
                 features.append(self.add_pretrained_features(self.featurizer.bert))
             if config.templates:
@@ -115,7 +111,7 @@ class Network:
                 logits.append(sparse_scores(ids, shape, self.dropout, config.input_dropout))
         if features:
             with tf.variable_scope("encoder"):
-                x = self.dropout(tf.concat(features, axis=-1), config.input_dropout)
+                x = self.dropout(side_by_side(features), config.input_dropout)
                 h = self.dropout(ENCODERS[config.encoder](x, self.context), config.dropout)
             logits.append(dense(h, n_tags, "output", axis="tags"))
         return tf.add_n(logits)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ner.model.backend import Tensor, tf
 from ner.model.cells import Cell, Named
+from ner.model.layers import look_up
 
 
 def static_rnn(cell: Cell, inputs: Tensor, lengths: Tensor, backward: bool, steps: int) -> Tensor:
@@ -24,20 +25,40 @@ def dynamic_rnn(
     cell: Cell, inputs: Tensor, lengths: Tensor, backward: bool, training: bool
 ) -> Tensor:
     """The tuned path: project all steps in one product, then loop over this batch's steps."""
-    B, T = tf.shape(inputs)[0], tf.shape(inputs)[1]
+    B, T = _first_two_sizes(inputs)
     steps = tf.range(T)[:, None]
     if backward:  # reverse the real tokens only, so that padding still comes last
         steps = tf.where_v2(steps < lengths, lengths - 1 - steps, steps)
-    time_major = tf.reshape(tf.range(B) * T + steps, [-1])  # [T·B] rows of the flat batch
+    time_major = tf.reshape(tf.range(B) * T + steps, [-1])  # [T·B] places in the flat batch
 
     with tf.variable_scope("cell", reuse=tf.AUTO_REUSE):
-        rows = _permute(tf.reshape(inputs, [-1, cell.input_size]), time_major)
-        x = {g: tf.reshape(x, [T, B, cell.output_size]) for g, x in cell.project(rows).items()}
+        x = cell.project(_rearranged(inputs, time_major, [T, B]))
         W = {g: tf.identity(W) for g, W in cell.recurrent_weights().items()}
         by_hand = training and cell.step_gradient
         outputs = _loop_by_hand(cell, x, W) if by_hand else _loop(cell, x, W)[0]
-    rows = _permute(tf.reshape(outputs, [-1, cell.output_size]), tf.invert_permutation(time_major))
-    return tf.reshape(rows, [B, T, cell.output_size])
+    return _rearranged(outputs, tf.invert_permutation(time_major), [B, T])
+
+
+def in_two_lanes(
+    run: Callable, cell: Cell, inputs: Tensor, lengths: Tensor, backward: bool
+) -> Tensor:
+    """`run` on each half of the batch, since one loop keeps only one core busy."""
+    B = tf.shape(lengths)[0]
+    halves = (tf.split(whole, [B - B // 2, B // 2]) for whole in (inputs, lengths))
+    return tf.concat([run(cell, *half, backward) for half in zip(*halves, strict=True)], axis=0)
+
+
+def _first_two_sizes(x: Tensor) -> list[Tensor]:
+    """Of looked-up vectors, these are known without looking any up."""
+    return tf.unstack(tf.shape(x.origin[1] if hasattr(x, "origin") else x))[:2]
+
+
+def _rearranged(x: Tensor, order: Tensor, shape: list[Tensor]) -> Tensor:
+    """The vectors of `x`, counted through in `order`, as [*shape, D]."""
+    if hasattr(x, "origin"):
+        table, rows = x.origin
+        return look_up(table, tf.reshape(tf.gather(tf.reshape(rows, [-1]), order), shape))
+    return tf.reshape(_permute(tf.reshape(x, [-1, x.shape[-1]]), order), [*shape, x.shape[-1]])
 
 
 @tf.custom_gradient
@@ -50,16 +71,23 @@ def _per_step(cell: Cell, steps: Tensor) -> tf.TensorArray:
     return tf.TensorArray(tf.float32, steps, element_shape=[None, cell.output_size])
 
 
+def _at_step(x: Tensor, t: Tensor) -> Tensor:
+    """[T, B, H] → [B, H]. Looked-up vectors come straight from their table, a step at a time."""
+    if hasattr(x, "origin"):
+        table, rows = x.origin
+        return tf.gather(table, tf.gather(rows, t))
+    return tf.gather(x, t)
+
+
 def _loop(cell: Cell, x: Named, W: Named, remember: bool = False) -> tuple[Tensor, Named]:
     """The outputs [T, B, H] and, if asked to `remember` them, each step's memo."""
-    T, B, _ = tf.unstack(tf.shape(next(iter(x.values()))))
-    inputs = {g: _per_step(cell, T).unstack(x[g]) for g in x}
+    T, B = _first_two_sizes(next(iter(x.values())))
     first_state = cell.zero_state(B)
     # This step is built to learn the memo's names, and is never run.
     names = list(cell.step({g: x[g][0] for g in x}, first_state, W)[2]) if remember else []
 
     def body(t: Tensor, state: Tensor, outputs: Tensor, memos: Named) -> tuple:
-        output, state, memo = cell.step({g: inputs[g].read(t) for g in x}, state, W)
+        output, state, memo = cell.step({g: _at_step(x[g], t) for g in x}, state, W)
         return (
             t + 1,
             state,
@@ -88,13 +116,13 @@ def _loop_by_hand(cell: Cell, x: Named, W: Named) -> Tensor:
             return tf.reshape(steps, [-1, cell.output_size])
 
         def gradient(d_outputs: Tensor) -> tuple[Named, Named]:
-            d_output = _per_step(cell, T).unstack(d_outputs)
             W_T = {g: tf.transpose(W[g]) for g in W}
 
             def body(t: Tensor, d_state: Tensor, d_x: Named) -> tuple:
                 assert cell.step_gradient
                 memo = {name: memos[name].read(t) for name in memos}
-                d_gates, d_state = cell.step_gradient(memo, d_output.read(t), d_state, W_T)
+                d_output = _at_step(d_outputs, t)
+                d_gates, d_state = cell.step_gradient(memo, d_output, d_state, W_T)
                 return t - 1, d_state, {g: d_x[g].write(t, d_gates[g]) for g in d_x}
 
             start = (T - 1, cell.zero_state(B), {g: _per_step(cell, T) for g in x})
@@ -106,4 +134,4 @@ def _loop_by_hand(cell: Cell, x: Named, W: Named) -> Tensor:
 
         return outputs, gradient
 
-    return run(x, W)
+    return run({g: tf.identity(x[g]) for g in x}, W)  # with no `origin` to bypass the gradient

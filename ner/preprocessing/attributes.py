@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import partial
+from operator import itemgetter
 
 from ner.errors import SettingsError
 
@@ -52,25 +52,22 @@ def pattern(word: str) -> str:
     return word.translate(_CLASSES)
 
 
-def shape(word: str) -> str:
-    """`McCoy-42` → `XxXx-0`"""
-    return _REPEATS.sub("", pattern(word))
+def _without_repeats(pattern: str) -> str:
+    """`XxXxx-00` → `XxXx-0`"""
+    return _REPEATS.sub("", pattern)
 
 
-def _affix(part: slice, word: str) -> str:
-    return word[part].lower()
-
-
-ATTRIBUTES: dict[str, Callable[[str], str]] = {
-    "word": str,
-    "lower": normalize,
-    "case": casing,
-    "pattern": pattern,
-    "shape": shape,
-    "digit": lambda word: "yes" if "0" in pattern(word) else "no",
-    "period": lambda word: "yes" if "." in word else "no",
-    **{f"prefix{n}": partial(_affix, slice(n)) for n in range(1, 7)},
-    **{f"suffix{n}": partial(_affix, slice(-n, None)) for n in range(1, 7)},
+# Each attribute is a function of the word's spelling, of its lower case or of its pattern.
+ATTRIBUTES: dict[str, tuple[Callable[[str], str], Callable[[str], str]]] = {
+    "word": (str, str),
+    "lower": (str, normalize),
+    "case": (str, casing),
+    "pattern": (pattern, str),
+    "shape": (pattern, _without_repeats),
+    "digit": (pattern, lambda pattern: "yes" if "0" in pattern else "no"),
+    "period": (pattern, lambda pattern: "yes" if "." in pattern else "no"),
+    **{f"prefix{n}": (str.lower, itemgetter(slice(n))) for n in range(1, 7)},
+    **{f"suffix{n}": (str.lower, itemgetter(slice(-n, None))) for n in range(1, 7)},
 }
 
 

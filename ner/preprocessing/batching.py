@@ -7,6 +7,7 @@ import numpy as np
 Batch = dict[str, np.ndarray]
 
 MAX_PADDED_TOKENS = 8192  # in a batch, so that one huge sentence doesn't widen 31 others
+MAX_PADDING = 1024  # in a sorted batch of so many tokens; beyond that, another batch costs less
 
 
 def pad_sequences(
@@ -16,7 +17,7 @@ def pad_sequences(
     steps = np.arange(max_length)
     mask = steps < lengths[:, None]
     padded = np.full((*mask.shape, *values.shape[1:]), fill, values.dtype)
-    padded[mask] = values[(starts[:, None] + steps)[mask]]
+    padded[mask] = values.take((starts[:, None] + steps)[mask], axis=0)
     return padded, mask
 
 
@@ -40,9 +41,12 @@ def minibatches(
     batches, start = [], 0
     while start < len(order):
         candidates = lengths[order[start : start + batch_size]]
-        fits = np.maximum.accumulate(candidates) * np.arange(1, len(candidates) + 1) <= most_padded
+        padded = np.maximum.accumulate(candidates) * np.arange(1, len(candidates) + 1)
+        fits, real = padded <= most_padded, np.cumsum(candidates)
         if by_tokens:
-            fits &= np.cumsum(candidates) <= batch_size
+            fits &= real <= batch_size
+        if by_tokens and sort:
+            fits &= padded - real <= MAX_PADDING
         size = max(1, int(fits.sum()))
         batches.append(order[start : start + size])
         start += size
@@ -78,6 +82,6 @@ class Examples:
             distinct, rows = np.unique(batch["words"], return_inverse=True)
             batch["words"] = rows.astype(np.int32)
             # TensorFlow prepares its kernels anew for each shape, so keep the shapes few.
-            distinct = np.pad(distinct, (0, -len(distinct) % 32))
+            distinct = np.pad(distinct, (0, -len(distinct) % (32 if len(distinct) > 64 else 4)))
             batch |= {name: table[distinct] for name, table in self.per_word.items()}
         return batch

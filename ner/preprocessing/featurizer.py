@@ -83,21 +83,19 @@ class Featurizer:
         config, vocabulary = self.config, self.vocabulary
         text = Text.of(sentences, config.zero_digits)
         per_token, per_word = {}, {}
-        if config.embed_size:
-            ids = vocabulary.vectorize(text.words)[text.tokens]
-            per_token["ids"] = featurize_windows(
-                ids, text.lengths, vocabulary.start, vocabulary.end, config.window_size
-            )
         if config.templates:
             per_token["features"] = self.features.vectorize(text)
-        words = ["", *text.words]  # the empty word stands outside sentences and at padding
+        words = ["", "", "", *text.words]  # first come padding, and a sentence's start and end
+        if config.embed_size:
+            per_word["ids"] = vocabulary.vectorize(words)
+            per_word["ids"][:3] = (0, 0), vocabulary.start, vocabulary.end
         if config.char_filters:
             per_word["characters"] = self.alphabet.vectorize(words)
         if self.vectors:
             per_word["vectors"] = np.hstack([source.embed(words) for source in self.vectors])
         if per_word:
-            rows = text.tokens + 1
-            per_token["words"] = featurize_windows(rows, text.lengths, 0, 0, config.window_size)
+            rows = text.tokens + 3
+            per_token["words"] = featurize_windows(rows, text.lengths, 1, 2, config.window_size)
         examples = Examples(text.lengths, per_token, per_word, len(self.tagset.tags) - 1)
         if not self.bert:
             return examples

@@ -30,8 +30,9 @@ class WordVectors:
 
     def rows(self, words: Sequence[str]) -> np.ndarray:
         """Each word's row of the table, or −1."""
-        find = self._rows.get
-        return np.array([find(word, find(normalize(word), -1)) for word in words], np.int64)
+        rows = self._rows
+        found = [rows[word] if word in rows else rows.get(normalize(word), -1) for word in words]
+        return np.array(found, np.int64)
 
     def embed(self, words: Sequence[str]) -> np.ndarray:
         """[len(words), D]"""

@@ -1,16 +1,26 @@
 """Sparse hand-made features: each template gives every token one feature."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import chain, repeat
 
 import numpy as np
 
 from ner.errors import DataError
 from ner.preprocessing.attributes import ATTRIBUTES, MAX_PARTS, parse_template
-from ner.preprocessing.windows import Text, window_iterator
+from ner.preprocessing.windows import Text, distinct, window_iterator
 
 _RESERVED_VALUES = ("<UNK>", "<START>", "<END>")
 _UNKNOWN, _START, _END = range(len(_RESERVED_VALUES))
 _BITS = 63 // MAX_PARTS
+
+_Attributes = dict[str, tuple[list[str], np.ndarray]]  # values, and the place of each word's
+
+
+def _sorted_union(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """`np.union1d`, which takes many times as long."""
+    keys = np.sort(np.concatenate([old, new]))
+    return keys[np.diff(keys, prepend=-1) > 0]
 
 
 class FeatureIndex:
@@ -36,20 +46,21 @@ class FeatureIndex:
     def extended(self, text: Text) -> "FeatureIndex":
         """With the features of `text` added."""
         attributes = self._attributes(text)
-        values = dict.fromkeys(self.values + [v for found in attributes.values() for v in found])
+        values = dict.fromkeys(chain(self.values, *(found for found, _ in attributes.values())))
         if len(values) + len(_RESERVED_VALUES) > 2**_BITS:
             raise DataError(f"over {2**_BITS:,} words, affixes and shapes; use fewer --templates")
-        new_keys = FeatureIndex(self.templates, list(values))._keys(text, attributes)
-        keys = [np.union1d(old, new) for old, new in zip(self.keys, new_keys, strict=True)]
+        found = FeatureIndex(self.templates, list(values))._keys(text, attributes)
+        new_keys = (keys[np.bincount(places % len(keys)).nonzero()] for keys, places in found)
+        keys = [_sorted_union(*pair) for pair in zip(self.keys, new_keys, strict=True)]
         return FeatureIndex(self.templates, list(values), keys)
 
     def vectorize(self, text: Text) -> np.ndarray:
         """[N, templates] feature ids."""
         ids = np.zeros((len(self.templates), len(text.tokens)), np.int32)
-        for t, keys in enumerate(self._keys(text, self._attributes(text))):
-            places = np.searchsorted(self.keys[t], keys)
-            known = self.keys[t].take(places, mode="clip") == keys
-            ids[t] = (self._first_ids[t] + places) * known
+        for t, (keys, places) in enumerate(self._keys(text, self._attributes(text))):
+            rows = np.searchsorted(self.keys[t], keys)
+            known = self.keys[t].take(rows, mode="clip") == keys
+            ids[t] = ((self._first_ids[t] + rows) * known)[places]
         return np.ascontiguousarray(ids.T)
 
     def name(self, feature: int) -> str:
@@ -68,19 +79,29 @@ class FeatureIndex:
         """For each id, a name that `extended` keeps."""
         return [None, *((t, key) for t, keys in enumerate(self.keys) for key in keys.tolist())]
 
-    def _attributes(self, text: Text) -> dict[str, list[str]]:
-        names = dict.fromkeys(name for parts in self._parts for name, _ in parts)
-        return {name: list(map(ATTRIBUTES[name], text.words)) for name in names}
-
-    def _keys(self, text: Text, attributes: dict[str, list[str]]) -> Iterator[np.ndarray]:
-        """[N] keys for each template."""
-        numbers = {  # for each word, then for the sentence's start and end
-            name: np.array([*(self._numbers.get(v, _UNKNOWN) for v in values), _START, _END])
-            for name, values in attributes.items()
+    def _attributes(self, text: Text) -> _Attributes:
+        """Words share their patterns and lower cases, so each of those is looked at only once."""
+        wanted = {name: ATTRIBUTES[name] for parts in self._parts for name, _ in parts}
+        forms = {form: distinct(map(form, text.words)) for form in dict(wanted.values())}
+        return {
+            name: (list(map(attribute, forms[form][0])), forms[form][1])
+            for name, (form, attribute) in wanted.items()
         }
+
+    def _keys(self, text: Text, attributes: _Attributes) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each template, some keys, and the place of each token's among them, [N]."""
+        numbers = {}  # for each word, then for the sentence's start and end
+        for name, (values, places) in attributes.items():
+            found = np.fromiter(map(self._numbers.get, values, repeat(_UNKNOWN)), np.int64)
+            numbers[name] = np.append(found[places], [_START, _END])
         offsets = sorted({offset for parts in self._parts for _, offset in parts})
-        windows = window_iterator(text.tokens, text.lengths, offsets, start=-2, end=-1)
+        windows = window_iterator(text.tokens.astype(np.intp), text.lengths, offsets, -2, -1)
         words = dict(zip(offsets, windows, strict=True))
         for parts in self._parts:
-            packed = [numbers[name][words[at]] << _BITS * p for p, (name, at) in enumerate(parts)]
-            yield np.sum(packed, axis=0)
+            if len({at for _, at in parts}) == 1:  # it sees one word, so a key for each will do
+                keys = [numbers[name] for name, _ in parts]
+                places = words[parts[0][1]]
+            else:
+                keys = [numbers[name][words[at]] for name, at in parts]
+                places = np.arange(len(text.tokens))
+            yield reduce(np.add, (key << _BITS * p for p, key in enumerate(keys))), places

@@ -1,13 +1,21 @@
 """Windows over sentences that lie end to end in one array: N tokens, S sentences."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ner.preprocessing.attributes import plain
+
+
+def distinct(strings: Iterable[str]) -> tuple[list[str], np.ndarray]:
+    """Each string once, in order of first appearance, and the place of every one among those."""
+    places: dict[str, int] = defaultdict(count().__next__)
+    indices = np.fromiter(map(places.__getitem__, strings), np.int32)
+    return list(places), indices
 
 
 @dataclass(frozen=True)
@@ -20,13 +28,9 @@ class Text:
 
     @classmethod
     def of(cls, sentences: Sequence[Sequence[str]], zero_digits: bool = False) -> "Text":
-        tokens = list(chain.from_iterable(sentences))
-        index = {word: position for position, word in enumerate(dict.fromkeys(tokens))}
-        return cls(
-            [plain(word, zero_digits) for word in index],
-            np.fromiter(map(index.__getitem__, tokens), np.int32, len(tokens)),
-            np.fromiter(map(len, sentences), np.int32, len(sentences)),
-        )
+        words, tokens = distinct(chain.from_iterable(sentences))
+        lengths = np.fromiter(map(len, sentences), np.int32, len(sentences))
+        return cls([plain(word, zero_digits) for word in words], tokens, lengths)
 
     def counts(self) -> np.ndarray:
         """How often each word occurs."""

@@ -1,1 +1,1 @@
-"""The jobs that scripts/benchmark.py times."""
+"""What scripts/benchmark.py times: the jobs, and a module for each side that does them."""

@@ -1,29 +1,11 @@
-"""The Transformers library's side of the comparisons. It reads one JSON request and answers it.
+"""Transformers' side: the same model, precision, frozen layers and number of updates."""
 
-It runs in an environment of its own, since Transformers needs an older `tokenizers` than we do:
-
-    python3 -m venv peer && peer/bin/pip install torch transformers
-"""
-
-import json
 import random
-import subprocess
-import sys
-import time
-from typing import Any
+
+from benchmarks.processes import Answer, Sentences, timed
 
 
-def ask(python: str, job: str, **request: Any) -> Any:
-    """Have the interpreter `python` run one of the functions below."""
-    done = subprocess.run(
-        [python, __file__, job], input=json.dumps(request), text=True, capture_output=True
-    )
-    if done.returncode:
-        sys.exit(f"error: {python} failed: {done.stderr.strip().splitlines()[-1]}")
-    return json.loads(done.stdout)
-
-
-def word_states(name: str, sentences: list[list[str]]) -> list:
+def word_states(name: str, sentences: Sentences) -> Answer:
     """The last hidden state of each word's first piece, a sentence at a time, in float32."""
     from transformers import AutoModel, AutoTokenizer
 
@@ -33,21 +15,25 @@ def word_states(name: str, sentences: list[list[str]]) -> list:
         inputs = tokenizer(words, is_split_into_words=True, return_tensors="pt")
         firsts = [inputs.word_ids().index(word) for word in range(len(words))]
         states += model(**inputs).last_hidden_state[0, firsts].tolist()
-    return states
+    return {"states": states}
 
 
-def seconds(name: str, train: list, labels: list, text: list, dtype: str, batch_size: int) -> list:
+def fine_tune(
+    name: str, train: list, text: Sentences, dtype: str, updates: int, frozen_share: float
+) -> Answer:
     """The time for one pass over `train`, and for tagging `text`, both in length-sorted batches."""
     import torch
     from transformers import AutoModelForTokenClassification, AutoTokenizer
 
     torch.set_flush_denormal(True)
     tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
-    n_tags = 1 + max(map(max, labels))
+    names = sorted({tag for _, tags in train for tag in tags})
     model = AutoModelForTokenClassification.from_pretrained(
-        name, num_labels=n_tags, attention_probs_dropout_prob=0.0
+        name, num_labels=len(names), attention_probs_dropout_prob=0.0
     ).train()
-    model.get_input_embeddings().requires_grad_(False)  # this and that dropout, as in ours
+    layers = model.base_model.encoder.layer
+    for part in (model.base_model.embeddings, layers[: int(len(layers) * frozen_share)]):
+        part.requires_grad_(False)
     optimizer = torch.optim.AdamW(
         [p for p in model.parameters() if p.requires_grad], 5e-5, fused=True
     )
@@ -70,8 +56,9 @@ def seconds(name: str, train: list, labels: list, text: list, dtype: str, batch_
         for chosen, inputs, firsts in work:
             with torch.autocast("cpu", torch.bfloat16, enabled=dtype == "bfloat16"):
                 logits = model(**inputs).logits[firsts]
-            gold = torch.tensor([label for s in chosen for label in labels[s]])
+            gold = torch.tensor([names.index(tag) for s in chosen for tag in train[s][1]])
             torch.nn.functional.cross_entropy(logits.float(), gold).backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimizer.step()
             optimizer.zero_grad()
 
@@ -79,17 +66,9 @@ def seconds(name: str, train: list, labels: list, text: list, dtype: str, batch_
         with torch.inference_mode():
             return [model(**x).logits[at].argmax(1).tolist() for _, x, at in batches(sentences, 64)]
 
-    work = batches(train, batch_size)
-    learn(work[:2])  # to warm up
-    started = time.perf_counter()
-    learn(work)
-    training = time.perf_counter() - started
+    work = batches([words for words, _ in train], -(-len(train) // updates))
+    learn(work[:1])  # to warm up
+    training, _ = timed(learn, [work])
     model = model.eval().to(getattr(torch, dtype))
-    tag(text[:64])
-    started = time.perf_counter()
-    tag(text)
-    return [training, time.perf_counter() - started]
-
-
-if __name__ == "__main__":
-    print(json.dumps(globals()[sys.argv[1]](**json.load(sys.stdin))))
+    tag(text[:16])
+    return {"training": training, "tagging": timed(tag, [text])[0]}

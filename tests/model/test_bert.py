@@ -17,11 +17,12 @@ from ner.model.backend import new_graph, new_session, tf
 from ner.model.checkpoints import Variables
 from ner.preprocessing.batching import Examples
 from ner.preprocessing.bert_files import load_bert
-from ner.preprocessing.hub import model_file
+from ner.preprocessing.hub import WordPieces, load_tokenizer, model_file
 from ner.preprocessing.passages import MARGIN, pack
 from ner.preprocessing.windows import Text
 
 SMALLEST = "sentence-transformers/all-MiniLM-L6-v2"
+CASED = "google-bert/bert-base-cased"  # only its tokenizer
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "Ada", "in", "Oslo", "saw", "x", "##x", "."]
 TAGS = ["O", "I-PER", "I-LOC", "B-LOC"]  # IOB1, and in another order than ours
 TRAIN = [
@@ -139,6 +140,26 @@ def test_every_token_is_read_once_with_its_own_documents_context(tiny_model, doc
                 start = column - before - (done == 0)
                 assert row[start : start + len(wanted)] == wanted
                 done += len(ids.get(word, [1]))
+
+
+def test_capitals_are_read_in_the_case_with_the_fewest_pieces():
+    if not model_file(CASED, "tokenizer.json"):
+        pytest.skip(f"{CASED} cannot be downloaded")
+    cut = WordPieces(load_tokenizer(CASED).to_str())
+    assert len(cut(["LONDON"])[0]) > 1
+    written, read = "LONDON DECISION NATO McCoys U.S.", "London decision NATO McCoys U.S."
+    assert cut.recased([*written.split(), ""]) == cut([*read.split(), ""])
+
+
+def test_frozen_layers_stay_as_they_are(tiny, tmp_path):
+    folder = shutil.copytree(tiny, tmp_path / "model")
+    weights = load_file(folder / "model.safetensors")
+    weights |= {name.replace("layer.0", "layer.1"): w.copy() for name, w in weights.items()}
+    save_file(weights, folder / "model.safetensors")
+    settings = {"pretrained": str(folder), "frozen_share": 0.5, "epochs": 1, "verbose": False}
+    after = ner.train(TRAIN, TRAIN, model_path=tmp_path / "run", **settings).weights()
+    changed = {name for name, w in load_bert(str(folder))[1].items() if (after[name] != w).any()}
+    assert {name.split("/")[3] for name in changed} == {"layer_1"}
 
 
 def test_a_hub_classifier_tags_with_no_training(tiny):

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -5,7 +6,8 @@ import pytest
 
 from ner.model.backend import new_graph, new_session, tf
 from ner.model.cells import CELLS, Cell
-from ner.model.recurrence import dynamic_rnn, static_rnn
+from ner.model.layers import look_up
+from ner.model.recurrence import dynamic_rnn, in_two_lanes, static_rnn
 
 B, T, D, H = 3, 5, 4, 6
 LENGTHS = np.array([5, 1, 3], np.int32)
@@ -54,36 +56,42 @@ def in_numpy(formula, inputs, weights):
         yield h
 
 
-@pytest.mark.parametrize("backward", [False, True])
+@pytest.mark.parametrize(("backward", "looked_up"), [(False, False), (True, False), (True, True)])
 @pytest.mark.parametrize("formula", [rnn, gru, lstm, leaky])
-def test_both_paths_follow_the_formula_and_agree_on_gradients(formula, backward):
+def test_both_paths_follow_the_formula_and_agree_on_gradients(formula, backward, looked_up):
     random = np.random.default_rng(0)
-    inputs = random.normal(size=(B, T, D)).astype("f4")
+    words, rows = random.normal(size=(7, D)).astype("f4"), random.integers(7, size=(B, T))
+    inputs = words[rows]
     upstream = (
         random.normal(size=(B, T, H)).astype("f4") * (np.arange(T) < LENGTHS[:, None])[..., None]
     )
     with new_graph() as graph:
-        cell, x = CELLS.get(formula.__name__, LeakyCell)(D, H), tf.constant(inputs)
+        cell, table = CELLS.get(formula.__name__, LeakyCell)(D, H), tf.constant(words)
+        x = (look_up if looked_up else tf.gather)(table, rows)
         outputs = [
             static_rnn(cell, x, LENGTHS, backward, steps=T),
             dynamic_rnn(cell, x, LENGTHS, backward, training=True),
+            in_two_lanes(partial(dynamic_rnn, training=True), cell, x, LENGTHS, backward),
             dynamic_rnn(cell, x, LENGTHS, backward, training=False),
         ]
         variables = tf.trainable_variables()
-        gradients = [tf.gradients(y, [x, *variables], upstream) for y in outputs[:2]]
+        gradients = [
+            [*map(tf.convert_to_tensor, tf.gradients(y, [table, *variables], upstream))]
+            for y in outputs[:3]
+        ]
         weights = {v.op.name[len("cell/") :]: random.normal(size=v.shape) for v in variables}
         assign = [
             v.assign(w.astype("f4")) for v, w in zip(variables, weights.values(), strict=True)
         ]
     with new_session(graph) as session:
         session.run(assign)
-        outputs, (by_autodiff, tuned) = session.run([outputs, gradients])
+        outputs, (by_autodiff, *tuned) = session.run([outputs, gradients])
 
     way = -1 if backward else 1
     for b, length in enumerate(LENGTHS):
         expected = np.array([*in_numpy(formula, inputs[b, :length][::way], weights)])[::way]
         for found in outputs:
             assert found[b, :length] == pytest.approx(expected, abs=1e-5)
-    for expected, found in zip(by_autodiff, tuned, strict=True):
+    for expected, *found in zip(by_autodiff, *tuned, strict=True):
         assert np.abs(expected).max() > 0
-        assert found == pytest.approx(expected, abs=1e-4)
+        np.testing.assert_allclose(found, [expected] * 2, atol=1e-4)

@@ -27,9 +27,9 @@ CORPUS = ner.read(
     ]
 )
 TOKENS, TAGS = [list(s.tokens) for s in CORPUS], [list(s.tags) for s in CORPUS]
-SMALL = {"embed_size": 8, "char_filters": 4, "word_size": 6, "hidden_size": 12, "heads": 2}
+SMALL = {"embed_size": 8, "char_filters": 4, "hidden_size": 12, "heads": 2}
 # To overfit, a model this small needs far less regularisation than the preset has.
-SMALL |= dict.fromkeys(("dropout", "input_dropout", "inner_dropout", "word_dropout"), 0.05)
+SMALL |= dict.fromkeys(("dropout", "shared_dropout", "inner_dropout", "word_dropout"), 0.05)
 EVERYTHING = np.arange(len(CORPUS))
 
 
@@ -49,9 +49,9 @@ def trained(request):
     encoder, decoder = request.param
     layers = 2 if decoder == "softmax" else 1
     cell = {"softmax": "rnn", "memm": "gru", "crf": "lstm"}[decoder]
-    trainer = build(
-        "bilstm-crf", **SMALL, encoder=encoder, decoder=decoder, cell=cell, layers=layers
-    )
+    input_dropout = 0.05 if decoder == "memm" else 0.0  # without it, words are projected once
+    settings = {"cell": cell, "layers": layers, "input_dropout": input_dropout}
+    trainer = build("bilstm-crf", **SMALL, encoder=encoder, decoder=decoder, **settings)
     first, batch = trainer.tagger.weights(), trainer.examples.batch(EVERYTHING)
     first = {name: value.copy() for name, value in first.items()}
     for number in range(150):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import ner
 from ner.config import Config
-from ner.preprocessing.attributes import casing, normalize, plain, shape
+from ner.preprocessing.attributes import ATTRIBUTES, casing, normalize, plain
 from ner.preprocessing.batching import MAX_PADDED_TOKENS, Examples, minibatches
 from ner.preprocessing.featurizer import EMBEDDINGS, load_and_preprocess_data
 from ner.preprocessing.storage import from_arrays, to_arrays
@@ -33,13 +33,14 @@ IDS, LENGTHS = np.array([WORDS, CASES]).T, np.array([9, 2])
 
 def test_the_posts_table_has_19_rows_and_no_shared_id():
     featurizer, weights = load_and_preprocess_data(Config(window_size=0), POST)
-    examples = featurizer.featurize_corpus(POST).per_token
+    examples = featurizer.featurize_corpus(POST)
+    ids = examples.per_word["ids"][examples.per_token["words"][:, 0]]
     assert weights[EMBEDDINGS].shape == (19, 50)
     assert not weights[EMBEDDINGS][0].any()
     assert weights[EMBEDDINGS][1:].std() == pytest.approx(1, abs=0.1)
-    assert examples["ids"][:, 0].tolist() == [*range(1, 12)]
+    assert ids[:, 0].tolist() == [*range(1, 12)]
     posts_cases = [12, 11, 13, 11, 11, 11, 13, 11, 14, 13, 13]
-    assert examples["ids"][:, 1].tolist() == [case + 1 for case in posts_cases]
+    assert ids[:, 1].tolist() == [case + 1 for case in posts_cases]
     five = featurizer.tagset.extended(["LOC"], POST.scheme)
     assert five.tags == ["PER", "ORG", "LOC", "MISC", "O"]
     assert five.vectorize(POST).tolist() == [1, 4, 3, 4, 4, 4, 3, 4, 4, 0, 0]
@@ -72,12 +73,24 @@ def test_the_posts_windows_padding_and_mask():
     assert batch["mask"].tolist() == [[True] * 9 + [False], [True] * 2 + [False] * 8]
 
 
+def test_a_batch_leads_from_each_token_to_the_ids_of_its_window():
+    featurizer, _ = load_and_preprocess_data(Config(), POST)
+    batch = featurizer.featurize_corpus(POST).batch(np.array([1]), max_length=3)
+    assert batch["ids"][batch["words"]].reshape(3, 6).tolist() == [
+        [16, 12, 10, 14, 11, 14],
+        [10, 14, 11, 14, 17, 12],
+        [0, 0, 0, 0, 0, 0],
+    ]
+
+
 def test_word_attributes():
     words = ["tea", "U.S.", "I", "McCoy", "iPad", "1996", "3.5", ","]
     assert [casing(word) for word in words] == ["aa", "AA", "AA", "Aa", "aA", "aA", "aA", "aA"]
     assert normalize("1996") == normalize("7") != normalize("3.5")
     assert plain("B-52s", zero_digits=True) == "B-00s"
-    assert shape("McCoy-42") == "XxXx-0"
+    found = {name: attribute(form("McCoy-42")) for name, (form, attribute) in ATTRIBUTES.items()}
+    expected = {"pattern": "XxXxx-00", "shape": "XxXx-0", "digit": "yes", "period": "no"}
+    assert found.items() >= (expected | {"prefix3": "mcc", "suffix4": "y-42"}).items()
     assert plain("O’Re\u0301il\u200bly") == "O'Réilly"
 
 
@@ -148,7 +161,7 @@ def test_a_word_that_training_lacks_keeps_its_vector_when_stored(vector_file):
     config = Config.create("bilstm-crf", extra_vectors=4)
     featurizer, _ = load_and_preprocess_data(config, POST, [vector_file])
     stored = from_arrays(config, to_arrays(featurizer))
-    vectors = stored.featurize([["tea", "Lima", "Oslo"]]).per_word["vectors"][1:]
+    vectors = stored.featurize([["tea", "Lima", "Oslo"]]).per_word["vectors"][-3:]
     expected = np.array([[1, 2], [2, 0], [0, 0]])  # "oslo" is the fifth of the others
     assert vectors / vectors[0, 0] == pytest.approx(expected, rel=0.1)
 
