@@ -80,7 +80,7 @@ def train(
 
 
 def load(path: FilePath) -> "Tagger":
-    """The best model of a run folder. Raises `ModelError` if there is none, or it is damaged."""
+    """The best model of a run folder, or a hub's tagger. Raises `ModelError` if there is none."""
     from ner.tagger import Tagger
 
     with _own_errors():

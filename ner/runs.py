@@ -1,6 +1,5 @@
 """A run from end to end: read the data, make or reopen the folder, train, write the results."""
 
-import json
 import logging
 import os
 import shlex
@@ -14,20 +13,16 @@ import numpy as np
 
 from ner import logs
 from ner.config import Config
-from ner.corpus.sentence import Corpus
-from ner.corpus.writing import format_columns
 from ner.errors import DataError, ModelError, NerError, SettingsError
-from ner.evaluation.aligned import format_results
-from ner.evaluation.report import entity_texts, render_report
-from ner.evaluation.scores import score
-from ner.files import write_text
-from ner.inputs import Inputs, Splits, find_from
+from ner.evaluation.report import entity_texts
+from ner.inputs import Inputs, find_from
 from ner.preprocessing.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
 from ner.presets import WITH_FROZEN_VECTORS
-from ner.run_folder import RunFolder, best_epoch, read_record
+from ner.results import write_results
+from ner.run_folder import RunFolder, read_record
+from ner.splits import Splits
 
 if TYPE_CHECKING:
-    from ner.tagger import Tagger
     from ner.training import Trainer
 
 logger = logging.getLogger(__name__)
@@ -163,7 +158,7 @@ def _run(config: Config, inputs: Inputs, splits: Splits, folder: RunFolder) -> N
         else:
             trainer = _begin(config, inputs, splits, folder)
         with closing(trainer.session):
-            _write_results(trainer.fit(folder), trainer.tagger, splits, folder)
+            write_results(trainer.fit(folder), trainer.tagger, splits, folder)
 
 
 def _trainer(featurizer: Featurizer, splits: Splits) -> "Trainer":
@@ -201,25 +196,3 @@ def _continue_from(
         trainer.weights.assign(trainer.session, {EMBEDDINGS: table})
     trainer.weights.carry_over(trainer.session, weights, featurizer.origins(old.featurizer))
     return trainer
-
-
-def _write_results(guess: Corpus, tagger: "Tagger", splits: Splits, folder: RunFolder) -> None:
-    dev, history, preset = splits.dev, folder.history(), tagger.config.preset
-    report = render_report(
-        f"{preset} on {dev.source}",
-        dev,
-        guess,
-        history=history,
-        known_entities=folder.known_entities(),
-    )
-    write_text(folder.path / "results.txt", format_results(dev, guess))
-    write_text(folder.path / f"{preset}_predictions.conll", format_columns(dev, guess))
-    write_text(folder.path / "report.html", report)
-    summary = score(dev, guess).assignment_summary()
-    logger.info(f"\nThe best model is that of epoch {best_epoch(history)}. On dev:\n\n{summary}")
-    if splits.test:
-        guess = tagger.tag_corpus(splits.test)
-        scores = score(splits.test, guess)
-        write_text(folder.path / "test_predictions.conll", format_columns(splits.test, guess))
-        write_text(folder.path / "test_scores.json", json.dumps(scores.as_dict()) + "\n")
-        logger.info(f"\nOn test:\n\n{scores.summary()}")

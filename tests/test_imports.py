@@ -8,7 +8,7 @@ import pytest
 import ner
 
 PACKAGE = Path(ner.__file__).parent
-DOWNWARDS = ["cli", "api", "runs", "training", "summaries", "tagger", "model"]
+DOWNWARDS = ["cli", "api", "runs", "results", "training", "summaries", "tagger", "model"]
 
 
 def imports(path):

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from ner.errors import DataError
-from ner.inputs import Inputs, Splits
+from ner.inputs import Inputs
+from ner.splits import Splits
 
 PAIRS = [(["Ada", "ran", str(n)], ["B-PER", "O", "O"]) for n in range(400)]
 

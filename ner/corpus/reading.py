@@ -11,7 +11,7 @@ from typing import Any, Literal, TypedDict, Unpack
 from ner.corpus.layout import Request
 from ner.corpus.offsets import cut_alike
 from ner.corpus.records import check_sentence, is_json, read_records
-from ner.corpus.schemes import BARE, IO, TOKEN
+from ner.corpus.schemes import TOKEN
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.tables import SAMPLE_LINES, read_table
 from ner.corpus.tags import settle_tags
@@ -84,22 +84,14 @@ def read_guesses(source: Source, **options: Unpack[ReadOptions]) -> Corpus:
 def read_predictions(path: FilePath, **options: Unpack[ReadOptions]) -> tuple[Corpus, Corpus]:
     """Gold tags and guesses from the last two columns of one file."""
     gold, guess = map(_labelled, _load(path, "both", options))
-    return gold, _judged_like(gold, guess)
+    return gold, guess
 
 
 def read_pair(
     gold_source: Source, guess_source: Source, **options: Unpack[ReadOptions]
 ) -> tuple[Corpus, Corpus]:
     """Gold tags and guesses from two files, which may differ in format and scheme."""
-    gold, guess = cut_alike(read(gold_source, **options), read_guesses(guess_source, **options))
-    return gold, _judged_like(gold, guess)
-
-
-def _judged_like(gold: Corpus, guess: Corpus) -> Corpus:
-    """Guesses that never open a span, or never say `O`, show no scheme of their own."""
-    unprefixed = (BARE, TOKEN)
-    adopts = guess.scheme in (unprefixed if gold.scheme in unprefixed else (IO,))
-    return replace(guess, scheme=gold.scheme) if adopts else guess
+    return cut_alike(read(gold_source, **options), read_guesses(guess_source, **options))
 
 
 def _labelled(corpus: Corpus) -> Corpus:

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
-from ner.corpus.schemes import BILOU, BIO, BIOES, OUTSIDE, Scheme
+from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, IO, OUTSIDE, TOKEN, Scheme
 from ner.corpus.sentence import Corpus
 from ner.errors import DataError
 from ner.evaluation.matching import check_aligned
@@ -13,6 +13,7 @@ from ner.evaluation.matching import check_aligned
 logger = logging.getLogger(__name__)
 
 _MARKED = (BIO, BIOES, BILOU)  # the schemes that mark where every span starts
+_UNPREFIXED = (BARE, TOKEN)
 
 
 def pair_up(gold: Corpus, guess: Corpus) -> Corpus:
@@ -47,6 +48,8 @@ def _check_tokens(gold: Corpus, guess: Corpus) -> None:
 
 def _intended_scheme(gold: Corpus, guess: Corpus) -> Scheme:
     """Guesses are a poor guide to their own scheme: a slip in BIO can be flawless IOB1."""
+    if guess.scheme in (_UNPREFIXED if gold.scheme in _UNPREFIXED else (IO,)):
+        return gold.scheme  # guesses that never open a span, or never say `O`, show none at all
     if guess.scheme is gold.scheme or not guess.scheme.inner or gold.scheme not in _MARKED:
         return guess.scheme
     pairs = Counter(pair for s in guess for pair in pairwise((OUTSIDE, *s.tags, OUTSIDE)))

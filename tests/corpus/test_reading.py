@@ -12,6 +12,7 @@ from ner.corpus.schemes import BIO, TOKEN
 from ner.corpus.sentence import Sentence
 from ner.corpus.text import MAX_SENTENCE_TOKENS
 from ner.errors import DataError
+from ner.evaluation.predictions import pair_up
 
 CLEAN = "Ada\tB-PER\nKing\tI-PER\nran\tO\n\nin\tO\nYork\tB-LOC\n"
 EXPECTED = [(["Ada", "King", "ran"], ["B-PER", "I-PER", "O"]), (["in", "York"], ["O", "B-LOC"])]
@@ -320,7 +321,7 @@ def test_a_plain_corpus_is_not_taken_for_predictions(file, row):
 @pytest.mark.parametrize("text", ["a B-X I-X\nb I-X I-X\n", "a X X\nb O X\n"])
 def test_guesses_that_show_no_scheme_take_the_gold_one(file, text):
     gold, guess = read_predictions(file(text))
-    assert guess.scheme is gold.scheme is not TOKEN
+    assert pair_up(gold, guess).scheme is gold.scheme is not TOKEN
 
 
 def test_two_labellings_of_raw_text_are_cut_alike(file):
