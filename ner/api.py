@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ner import logs, runs
-from ner.corpus.reading import ReadOptions, Source, read_pair
-from ner.corpus.sentence import Corpus
+from ner.corpus.reading import ReadOptions, Source, is_series, read_pair
+from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import FilePath
 from ner.errors import ModelError
 from ner.evaluation import scores
@@ -128,15 +128,11 @@ def _parts(source: Any) -> list[Any]:
 
 def _with_tokens(source: Any) -> tuple[Any, bool]:
     """A source that can be read, and whether its tokens are real; bare tags stand in for theirs."""
-
-    def is_series(value: object) -> bool:
-        return isinstance(value, Iterable) and not _is_whole(value) and not isinstance(value, dict)
-
     if not is_series(source):
         return source, True
     items = [list(item) if is_series(item) else item for item in source]
-    if all(is_series(item) and not any(map(is_series, item)) for item in items):
-        return [(list(map(str, tags)), tags) for tags in items], False
+    if all(is_series(item) and not any(map(is_series, item[:1])) for item in items):
+        return [Sentence(tags, tags) for tags in ([*map(str, item)] for item in items)], False
     return items, True
 
 

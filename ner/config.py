@@ -94,7 +94,7 @@ class Config:
     input_dropout: float = _rate(0.0, "dropout on the features")
     shared_dropout: float = _rate(0.0, "the same, but alike for a word all over a batch: faster")
     inner_dropout: float = _rate(0.0, "dropout between layers")
-    word_dropout: float = _rate(0.0, "share of words embedded as the unknown word")
+    word_dropout: float = _rate(0.0, "share of a batch's distinct words that are read as unknown")
     seed: int = _setting(0, "seed of every random choice", least=0, below=2**31)
     epoch_curves: bool = _setting(False, "also draw each epoch's loss as a TensorBoard run")
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,11 +17,12 @@ from ner.corpus.sentence import Corpus
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
 from ner.errors import DataError, SettingsError
 from ner.hub_tagger import is_hub_model, load_classifier
-from ner.model.backend import new_graph, new_session, tf
+from ner.model.backend import new_graph, tf
 from ner.model.bert import PIECES_AT_ONCE
 from ner.model.checkpoints import Variables
 from ner.model.lattice import IMPOSSIBLE
 from ner.model.network import TaggingNetwork
+from ner.model.session import new_session
 from ner.preprocessing.batching import Batch, Examples
 from ner.preprocessing.featurizer import Featurizer
 from ner.preprocessing.storage import from_arrays, to_arrays
@@ -54,6 +56,7 @@ class Tagger:
         self.featurizer = network.featurizer
         self.config = network.config
         self.source: str | None = None  # the run folder or hub model that it was loaded from
+        weakref.finalize(self, session.close)
 
     @classmethod
     def _build(cls, featurizer: Featurizer) -> "Tagger":

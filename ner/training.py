@@ -15,10 +15,11 @@ from ner.corpus.sentence import Corpus
 from ner.errors import SettingsError, TrainingError
 from ner.evaluation.scores import score
 from ner.model import hmm
-from ner.model.backend import new_graph, new_session, tf
+from ner.model.backend import new_graph, tf
 from ner.model.checkpoints import Variables
 from ner.model.learning import Step, TrainingNetwork
 from ner.model.network import TaggingNetwork
+from ner.model.session import new_session
 from ner.preprocessing.featurizer import Featurizer
 from ner.run_folder import History, RunFolder, best_epoch
 from ner.summaries import Summaries

@@ -1,6 +1,6 @@
 """Time this project and its peers side by side. Run it on an idle machine.
 
-    python scripts/benchmark.py --runs results/conll2003/TIME --vectors en-300.bin
+    python scripts/benchmark.py [--jobs tagging text] [--plot FILE]
 
 docs/performance.md says what to install, and how each job is timed.
 """
@@ -8,6 +8,7 @@ docs/performance.md says what to install, and how each job is timed.
 import argparse
 import os
 import platform
+import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,8 +18,10 @@ from tabulate import tabulate
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs in a bare checkout
 
 from benchmarks.jobs import JOBS, TAGGERS, Bench, Row
+from benchmarks.processes import peer_python
 from ner.errors import NerError
 from ner.experiments import EXPERIMENTS
+from ner.run_folder import RunFolder
 
 HEADERS = ("job", "against", "our speed", "seconds", "its seconds", "F1", "its F1", "MB", "its MB")
 
@@ -67,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--data-dir", type=Path, default="data", help="has assignment/, conll2003/ and wnut17/")
-    add("--runs", type=Path, required=True, help="the folder that `reproduce conll2003` filled")
+    add("--runs", type=Path, default="results/all", help="filled by `reproduce conll2003 -m`")
     add("--vectors", action="append", help="for training bilstm-crf; may be repeated")
     add("--spacy-model", default="en_core_web_lg", help="a name or a folder")
     add("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
@@ -76,6 +79,11 @@ def main() -> None:
     for name in ("assignment", "conll2003", "wnut17"):
         if not (args.data_dir / name).is_dir():
             sys.exit(f"error: {args.data_dir / name} is missing; run `download {name}` first")
+    if {"tagging", "other_inputs", "text", "commands"}.intersection(args.jobs):
+        for preset in TAGGERS:
+            RunFolder.existing(args.runs / f"{preset}-0")
+    if {"text", "bert"}.intersection(args.jobs) and not shutil.which(peer_python()):
+        sys.exit(f"error: {peer_python()} is missing; docs/performance.md says how to make it")
     if args.plot and "tagging" not in args.jobs:
         sys.exit("error: --plot needs the job `tagging`")
 

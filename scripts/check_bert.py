@@ -15,8 +15,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs 
 from benchmarks import transformers_peer
 from benchmarks.processes import ask, peer_python
 from ner.model import bert
-from ner.model.backend import new_graph, new_session, tf
+from ner.model.backend import new_graph, tf
 from ner.model.checkpoints import Variables
+from ner.model.session import new_session
 from ner.preprocessing.batching import Examples
 from ner.preprocessing.bert_files import load_bert
 from ner.preprocessing.passages import pack

@@ -14,9 +14,10 @@ from matplotlib.figure import Figure
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs in a bare checkout
 
-from ner.model.backend import new_graph, new_session, tf
+from ner.model.backend import new_graph, tf
 from ner.model.cells import CELLS
 from ner.model.recurrence import static_rnn
+from ner.model.session import new_session
 from ner.preprocessing.batching import minibatches
 
 STEPS, EXAMPLES, BATCH_SIZE, LEARNING_RATE, MAX_NORM = 20, 9998, 100, 0.2, 5.0

@@ -21,7 +21,8 @@ from unittest import mock
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs in a bare checkout
 
 import ner
-from ner.cli.tag import add_model_flag, entity_records, json_lines
+from ner.cli.flags import add_model_flag
+from ner.cli.tag import entity_records, json_lines
 from ner.corpus.text import error_at, read_lines
 from ner.files import replacing
 

@@ -187,6 +187,14 @@ def test_a_pickle_holds_the_whole_tagger(hmm, monkeypatch):
     assert copy.tag(text) == tagger.tag(text) != []
 
 
+def test_a_dropped_tagger_frees_its_session_without_the_garbage_collector(hmm):
+    tagger = pickle.loads(pickle.dumps(ner.load(hmm)))
+    assert tagger.tag(TEXTS[0]) == ner.load(hmm).tag(TEXTS[0])
+    session = weakref.ref(tagger.session)
+    del tagger
+    assert session() is None
+
+
 def test_models_come_and_go_beside_eager_code_and_leave_nothing(tmp_path):
     import tensorflow as tf
 

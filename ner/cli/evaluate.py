@@ -6,9 +6,8 @@ import logging
 from pathlib import Path
 
 import ner
-from ner.cli.flags import reading_options
+from ner.cli.flags import add_model_flag, reading_options
 from ner.cli.score import add_scoring_flags
-from ner.cli.tag import add_model_flag
 from ner.corpus.schemes import TOKEN
 from ner.corpus.sentence import Corpus
 from ner.errors import DataError, SettingsError

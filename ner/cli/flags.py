@@ -5,6 +5,13 @@ import argparse
 from ner.corpus.reading import ReadOptions
 
 
+def add_model_flag(parser: argparse.ArgumentParser) -> None:
+    """Add the flag of every verb that uses a trained tagger."""
+    parser.add_argument(
+        "-m", "--model-path", metavar="MODEL", required=True, help="a run folder or a hub model"
+    )
+
+
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     """Add the flags that settle what a file's content leaves open."""
     group = parser.add_argument_group("reading corpora", "Ordinary files need none of these.")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import regex
 
 import ner
-from ner.cli.tag import add_model_flag
+from ner.cli.flags import add_model_flag
 from ner.corpus.text import read_lines
 from ner.evaluation.aligned import format_aligned
 from ner.preprocessing.tokenization import split_sentences

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import ner
-from ner.cli.flags import add_reading_flags, reading_options
+from ner.cli.flags import add_model_flag, add_reading_flags, reading_options
 from ner.corpus.text import MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at, read_lines, source_name
 from ner.corpus.writing import format_columns
 from ner.preprocessing.tokenization import split_sentences
@@ -26,13 +26,6 @@ PATIENCE = 0.02  # seconds that a line from a pipe waits for others to share its
 
 # JSON may hold these as they are, but terminals obey some, and others end a line for many readers.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-
-
-def add_model_flag(parser: argparse.ArgumentParser) -> None:
-    """Add the flag of every verb that uses a trained tagger."""
-    parser.add_argument(
-        "-m", "--model-path", metavar="MODEL", required=True, help="a run folder or a hub model"
-    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from tabulate import tabulate
 
 import ner
+from ner.cli.flags import add_model_flag
 from ner.cli.shell import printable
-from ner.cli.tag import add_model_flag
 from ner.errors import ModelError, SettingsError
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain, islice
+from functools import cache
+from itertools import chain, islice, repeat
 from typing import Any, Literal, TypedDict, Unpack
 
 from ner.corpus.layout import Request
@@ -91,7 +92,8 @@ def read_pair(
     gold_source: Source, guess_source: Source, **options: Unpack[ReadOptions]
 ) -> tuple[Corpus, Corpus]:
     """Gold tags and guesses from two files, which may differ in format and scheme."""
-    return cut_alike(read(gold_source, **options), read_guesses(guess_source, **options))
+    gold, guess = cut_alike(read(gold_source, **options), read_guesses(guess_source, **options))
+    return gold, guess
 
 
 def _labelled(corpus: Corpus) -> Corpus:
@@ -142,18 +144,26 @@ def _settled(corpus: Corpus, tag_names: Sequence[str] | None) -> Corpus:
         return replace(untagged, origin=replace(corpus.origin, tag_error=str(error)))
 
 
-def _in_memory(number: int, item: Any) -> Sentence:
-    def is_list(value: object) -> bool:
-        return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+def is_series(value: object) -> bool:
+    """Whether this is a list or the like, and not a string, a record or a whole source."""
+    kind: type = type(value)
+    return _is_series_type(kind)
 
+
+@cache  # asking an abstract base class is slow
+def _is_series_type(kind: type) -> bool:
+    return issubclass(kind, Iterable) and not issubclass(kind, str | bytes | Mapping | Corpus)
+
+
+def _in_memory(number: int, item: Any) -> Sentence:
     if isinstance(item, Sentence):
         sentence = item
     else:
-        parts: list[Any] = list(item) if is_list(item) else [None]
-        paired = len(parts) == 2 and all(map(is_list, parts))
+        parts: list[Any] = list(item) if is_series(item) else [None]
+        paired = len(parts) == 2 and all(map(is_series, parts))
         tokens, tags = parts if paired else (parts, ())
         sentence = Sentence(list(tokens), [*map(str, tags)] or ())
-    if not is_list(sentence.tokens) or not all(isinstance(t, str) for t in sentence.tokens):
+    if not is_series(sentence.tokens) or not all(map(isinstance, sentence.tokens, repeat(str))):
         problem = "expected a list of tokens, or a pair such as (['Ada', 'ran'], ['B-PER', 'O'])"
     else:
         problem = check_sentence(sentence.tokens, sentence.tags)

@@ -69,7 +69,7 @@ def check_sentence(tokens: Sequence[str], tags: Sequence[str]) -> str:
         return TOO_MANY_TOKENS
     if tags and len(tags) != len(tokens):
         return f"{len(tags)} tags for {len(tokens)} tokens; give each token one tag"
-    if broken := _NO_CHARACTER.search("".join(chain(tokens, tags))):
+    if broken := _NO_CHARACTER.search("".join(tokens) + "".join(tags)):
         return f"{broken[0]!r} is not a character; remove it"
     return ""
 

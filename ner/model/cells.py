@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from ner.model.backend import Tensor, tf
-from ner.model.layers import affine, weights, zeros
+from ner.model.layers import weights, zeros
+from ner.model.lookups import affine
 
 Named = dict[str, Tensor]
 

@@ -7,6 +7,7 @@ U distinct words of a batch.
 import itertools
 
 from ner.model.backend import Tensor, tf
+from ner.model.lookups import affine
 
 GROWING_AXES = "growing_axes"
 
@@ -28,29 +29,6 @@ def weights(
 def zeros(name: str, shape: list[int], axes: tuple[str | None, ...] = ()) -> Tensor:
     """A variable that starts at zero."""
     return weights(name, shape, tf.zeros_initializer(), axes)
-
-
-def look_up(table: Tensor, rows: Tensor) -> Tensor:
-    """[U, D] and [B, T] → [B, T, D]. The result remembers its `origin`, the two arguments."""
-    vectors = tf.gather(table, rows)
-    vectors.origin = table, rows
-    return vectors
-
-
-def side_by_side(parts: list[Tensor]) -> Tensor:
-    """Join vectors along the last axis. A single part stays itself, with its `origin`."""
-    return parts[0] if len(parts) == 1 else tf.concat(parts, axis=-1)
-
-
-def affine(inputs: Tensor, W: Tensor, b: Tensor) -> Tensor:
-    """`x W + b` on the last axis. Of looked-up vectors, it is worked out once for each word."""
-    if hasattr(inputs, "origin"):
-        table, rows = inputs.origin
-        return look_up(affine(table, W, b), rows)
-    if inputs.shape.rank == 2:
-        return tf.nn.bias_add(inputs @ W, b)
-    outputs = affine(tf.reshape(inputs, [-1, W.shape[0]]), W, b)
-    return tf.reshape(outputs, [*tf.unstack(tf.shape(inputs))[:-1], W.shape[1]])
 
 
 def dense(inputs: Tensor, size: int, scope: str, axis: str | None = None) -> Tensor:

@@ -7,7 +7,8 @@ from ner.model.backend import Tensor, tf
 from ner.model.decoders import DECODERS, Decoder
 from ner.model.embeddings import character_cnn, sparse_scores
 from ner.model.encoders import ENCODERS, Context
-from ner.model.layers import Dropout, dense, look_up, side_by_side, weights
+from ner.model.layers import Dropout, dense, weights
+from ner.model.lookups import look_up, side_by_side
 from ner.preprocessing.batching import Batch
 from ner.preprocessing.bert_files import Bert
 from ner.preprocessing.featurizer import Featurizer
@@ -61,6 +62,7 @@ class Network:
         """The trained embeddings of each word and of its case, side by side, [U, D]."""
         config, vocabulary, ids = self.config, self.featurizer.vocabulary, self.placeholders["ids"]
         shape = [len(vocabulary.rows), self.featurizer.embed_size]
+        # A run starts by assigning the values that `load_embeddings` made.
         table = weights("embeddings", shape, tf.zeros_initializer(), ("words", None))
         if self.dropout.active(config.word_dropout):
             kept = self.dropout.keep(tf.shape(ids), config.word_dropout) | [False, True]
@@ -103,7 +105,7 @@ class Network:
             if parts := self.add_word_features():
                 words = self.dropout(side_by_side(parts), config.shared_dropout)
                 window = tf.unstack(self.placeholders["words"], axis=2)
-                features += [look_up(words, rows) for rows in window]
+                features += [look_up(words, rows) for rows in window]  # each [B, T, D]
             if self.featurizer.bert:
                 features.append(self.add_pretrained_features(self.featurizer.bert))
             if config.templates:
@@ -111,13 +113,13 @@ class Network:
                 logits.append(sparse_scores(ids, shape, self.dropout, config.input_dropout))
         if features:
             with tf.variable_scope("encoder"):
-                x = self.dropout(side_by_side(features), config.input_dropout)
+                x = self.dropout(side_by_side(features), config.input_dropout)  # the whole window
                 h = self.dropout(ENCODERS[config.encoder](x, self.context), config.dropout)
             logits.append(dense(h, n_tags, "output", axis="tags"))
         return tf.add_n(logits)
 
     def add_loss_op(self, decoder: Decoder) -> Tensor:
-        """Each sentence's loss, summed over its unmasked tokens, [B]."""
+        """Each sentence's loss, summed over its unmasked tokens, [B]. Training takes the mean."""
         with tf.name_scope("loss"):
             return decoder.loss(self.placeholders["labels"], self.mask)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ner.model.backend import Tensor, tf
 from ner.model.cells import Cell, Named
-from ner.model.layers import look_up
+from ner.model.lookups import at_step, leading_sizes, rearranged
 
 
 def static_rnn(cell: Cell, inputs: Tensor, lengths: Tensor, backward: bool, steps: int) -> Tensor:
@@ -25,18 +25,18 @@ def dynamic_rnn(
     cell: Cell, inputs: Tensor, lengths: Tensor, backward: bool, training: bool
 ) -> Tensor:
     """The tuned path: project all steps in one product, then loop over this batch's steps."""
-    B, T = _first_two_sizes(inputs)
+    B, T = leading_sizes(inputs)
     steps = tf.range(T)[:, None]
     if backward:  # reverse the real tokens only, so that padding still comes last
         steps = tf.where_v2(steps < lengths, lengths - 1 - steps, steps)
     time_major = tf.reshape(tf.range(B) * T + steps, [-1])  # [T·B] places in the flat batch
 
     with tf.variable_scope("cell", reuse=tf.AUTO_REUSE):
-        x = cell.project(_rearranged(inputs, time_major, [T, B]))
+        x = cell.project(rearranged(inputs, time_major, [T, B]))
         W = {g: tf.identity(W) for g, W in cell.recurrent_weights().items()}
         by_hand = training and cell.step_gradient
         outputs = _loop_by_hand(cell, x, W) if by_hand else _loop(cell, x, W)[0]
-    return _rearranged(outputs, tf.invert_permutation(time_major), [B, T])
+    return rearranged(outputs, tf.invert_permutation(time_major), [B, T])
 
 
 def in_two_lanes(
@@ -48,46 +48,19 @@ def in_two_lanes(
     return tf.concat([run(cell, *half, backward) for half in zip(*halves, strict=True)], axis=0)
 
 
-def _first_two_sizes(x: Tensor) -> list[Tensor]:
-    """Of looked-up vectors, these are known without looking any up."""
-    return tf.unstack(tf.shape(x.origin[1] if hasattr(x, "origin") else x))[:2]
-
-
-def _rearranged(x: Tensor, order: Tensor, shape: list[Tensor]) -> Tensor:
-    """The vectors of `x`, counted through in `order`, as [*shape, D]."""
-    if hasattr(x, "origin"):
-        table, rows = x.origin
-        return look_up(table, tf.reshape(tf.gather(tf.reshape(rows, [-1]), order), shape))
-    return tf.reshape(_permute(tf.reshape(x, [-1, x.shape[-1]]), order), [*shape, x.shape[-1]])
-
-
-@tf.custom_gradient
-def _permute(rows: Tensor, order: Tensor) -> tuple[Tensor, Callable]:
-    """`tf.gather` for a permutation, whose gradient is a copy too and not a scattered sum."""
-    return tf.gather(rows, order), lambda d: (tf.gather(d, tf.invert_permutation(order)), None)
-
-
 def _per_step(cell: Cell, steps: Tensor) -> tf.TensorArray:
     return tf.TensorArray(tf.float32, steps, element_shape=[None, cell.output_size])
 
 
-def _at_step(x: Tensor, t: Tensor) -> Tensor:
-    """[T, B, H] → [B, H]. Looked-up vectors come straight from their table, a step at a time."""
-    if hasattr(x, "origin"):
-        table, rows = x.origin
-        return tf.gather(table, tf.gather(rows, t))
-    return tf.gather(x, t)
-
-
 def _loop(cell: Cell, x: Named, W: Named, remember: bool = False) -> tuple[Tensor, Named]:
     """The outputs [T, B, H] and, if asked to `remember` them, each step's memo."""
-    T, B = _first_two_sizes(next(iter(x.values())))
+    T, B = leading_sizes(next(iter(x.values())))
     first_state = cell.zero_state(B)
     # This step is built to learn the memo's names, and is never run.
     names = list(cell.step({g: x[g][0] for g in x}, first_state, W)[2]) if remember else []
 
     def body(t: Tensor, state: Tensor, outputs: Tensor, memos: Named) -> tuple:
-        output, state, memo = cell.step({g: _at_step(x[g], t) for g in x}, state, W)
+        output, state, memo = cell.step({g: at_step(x[g], t) for g in x}, state, W)
         return (
             t + 1,
             state,
@@ -121,7 +94,7 @@ def _loop_by_hand(cell: Cell, x: Named, W: Named) -> Tensor:
             def body(t: Tensor, d_state: Tensor, d_x: Named) -> tuple:
                 assert cell.step_gradient
                 memo = {name: memos[name].read(t) for name in memos}
-                d_output = _at_step(d_outputs, t)
+                d_output = at_step(d_outputs, t)
                 d_gates, d_state = cell.step_gradient(memo, d_output, d_state, W_T)
                 return t - 1, d_state, {g: d_x[g].write(t, d_gates[g]) for g in d_x}
 

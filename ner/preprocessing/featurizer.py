@@ -20,6 +20,7 @@ from ner.preprocessing.vocabulary import Alphabet, Vocabulary
 from ner.preprocessing.windows import Text, featurize_windows
 
 EMBEDDINGS = "model/features/embeddings"
+_PADDING, _START, _END, _FIRST_WORD = range(4)  # rows of the arrays that are kept per word
 
 
 @dataclass(frozen=True)
@@ -85,17 +86,19 @@ class Featurizer:
         per_token, per_word = {}, {}
         if config.templates:
             per_token["features"] = self.features.vectorize(text)
-        words = ["", "", "", *text.words]  # first come padding, and a sentence's start and end
+        words = [""] * _FIRST_WORD + text.words
         if config.embed_size:
             per_word["ids"] = vocabulary.vectorize(words)
-            per_word["ids"][:3] = (0, 0), vocabulary.start, vocabulary.end
+            per_word["ids"][:_FIRST_WORD] = (0, 0), vocabulary.start, vocabulary.end
         if config.char_filters:
             per_word["characters"] = self.alphabet.vectorize(words)
         if self.vectors:
             per_word["vectors"] = np.hstack([source.embed(words) for source in self.vectors])
         if per_word:
-            rows = text.tokens + 3
-            per_token["words"] = featurize_windows(rows, text.lengths, 1, 2, config.window_size)
+            rows = text.tokens + _FIRST_WORD
+            per_token["words"] = featurize_windows(
+                rows, text.lengths, _START, _END, config.window_size
+            )
         examples = Examples(text.lengths, per_token, per_word, len(self.tagset.tags) - 1)
         if not self.bert:
             return examples

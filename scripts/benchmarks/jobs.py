@@ -60,10 +60,11 @@ class Bench:
 
     @cached_property
     def crfsuite(self) -> Answer:
-        """Trains the model scratch/crfsuite, on the tags in BIO."""
+        """Its training, on the tags in BIO, and the `model` that comes of it."""
         train, dev = (ner.read(self.conll(name)).in_scheme(BIO) for name in ("train", "testa"))
         files = {"train": self.write("train", train), "dev": self.write("dev", dev)}
-        return _scored(ask(crfsuite_peer.train, **files, model=self.scratch / "crfsuite"), dev)
+        files["model"] = self.scratch / "crfsuite"
+        return _scored(ask(crfsuite_peer.train, **files), dev) | files
 
 
 def _tokens(corpus: Corpus) -> Sentences:
@@ -108,18 +109,20 @@ def static(bench: Bench) -> Iterator[Row]:
 
 def crf(bench: Bench) -> Iterator[Row]:
     """Whole processes; ours has the fewest epochs that match CRFsuite's dev F1."""
-    they, files = bench.crfsuite, ("-dt", bench.scratch / "train", "-dd", bench.scratch / "dev")
+    they = bench.crfsuite
+    files = "-dt", they["train"], "-dd", they["dev"]
     for count in range(1, Config.create("crf").epochs + 1):
         we, _ = _training(bench, f"crf-{count}", "--preset", "crf", *files, "--epochs", count)
         if we["f1"] >= they["f1"]:
-            break
-    yield Row("`crf`, from files to CRFsuite's dev F1", we, "CRFsuite", they)
+            yield Row("`crf`, from files to CRFsuite's dev F1", we, "CRFsuite", they)
+            return
+    raise SystemExit("error: `crf` never reached CRFsuite's dev F1")
 
 
 def tagging(bench: Bench) -> Iterator[Row]:
     """Tokens in and tags out, on the test set."""
-    test, _ = bench.test, bench.crfsuite
-    they = ask(crfsuite_peer.tag_tokens, model=bench.scratch / "crfsuite", sentences=_tokens(test))
+    test = bench.test
+    they = ask(crfsuite_peer.tag_tokens, model=bench.crfsuite["model"], sentences=_tokens(test))
     they = _scored(they, test)
     for preset in TAGGERS:
         we = ask(ours.tag_tokens, model=bench.runs / f"{preset}-0", sentences=_tokens(test))
@@ -128,16 +131,16 @@ def tagging(bench: Bench) -> Iterator[Row]:
 
 def other_inputs(bench: Bench) -> Iterator[Row]:
     """Tagging again, on inputs that no setting was chosen for."""
-    _, train = bench.crfsuite, ner.read(bench.conll("train"))
     tweets = _tokens(ner.read(bench.data / "wnut17" / "wnut17train.conll"))
     stream = [token for sentence in bench.test for token in sentence.tokens]
+    news = [s for name in ("train", "testa", "testb") for s in _tokens(ner.read(bench.conll(name)))]
     inputs = {
         "tweets": tweets,
-        "ten times the tokens": 2 * _tokens(train) + tweets,
+        f"{sum(map(len, news + tweets)):,} tokens": news + tweets,
         "sentences of 1,000 tokens": [stream[at : at + 1000] for at in range(0, len(stream), 1000)],
     }
     for name, sentences in inputs.items():
-        they = ask(crfsuite_peer.tag_tokens, model=bench.scratch / "crfsuite", sentences=sentences)
+        they = ask(crfsuite_peer.tag_tokens, model=bench.crfsuite["model"], sentences=sentences)
         for preset in ("crf", "bilstm-crf"):
             we = ask(ours.tag_tokens, model=bench.runs / f"{preset}-0", sentences=sentences)
             yield Row(f"`{preset}` tagging {name}", we, "CRFsuite", they)
@@ -199,7 +202,7 @@ def commands(bench: Bench) -> Iterator[Row]:
     words = sorted({token for s in ner.read(bench.conll("train")) for token in s.tokens})
     for path in (Path(source) for source in bench.vectors if not is_model(source)):
         job = f"reading {path.stat().st_size / 1e6:.0f} MB of vectors"
-        for again in ("", " again"):
+        for again in ("", " again"):  # we keep no cache, though the system may
             yield Row(job + again, ask(ours.read_vectors, path=path, words=words))
 
 
@@ -209,7 +212,8 @@ def scoring(bench: Bench) -> Iterator[Row]:
     pool = [tag for tags in gold for tag in tags]
     guess = [[dice.choice(pool) if dice.random() < 0.05 else t for t in tags] for tags in gold]
     we, they = (ask(side.score, gold=gold, guess=guess) for side in (ours, seqeval_peer))
-    yield Row("scoring the test set", we, "seqeval", they)
+    yield Row("scoring lists of tags", we, "seqeval", they)
+    yield Row("scoring corpora once read", we | {"seconds": we["from_corpora"]}, "seqeval", they)
 
     (large := bench.scratch / "large").write_bytes((bench.conll("train").read_bytes() + b"\n") * 10)
     whole, tenth = (ask(ours.read_corpus, path=path) for path in (large, bench.conll("train")))

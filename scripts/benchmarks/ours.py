@@ -96,8 +96,11 @@ def native_precision() -> Answer:
 
 
 def score(gold: Sentences, guess: Sentences) -> Answer:
-    pair = [ner.read(zip(gold, tags, strict=True)) for tags in (gold, guess)]
-    return {"seconds": timed(lambda pair: ner.score(*pair).summary(), [pair] * ROUNDS)[0]}
+    """From lists of tags, as seqeval gets them, and from corpora, as training has them."""
+    corpora = [ner.read(zip(gold, tags, strict=True)) for tags in (gold, guess)]
+    from_lists, _ = timed(lambda pair: ner.score(*pair).summary(), [(gold, guess)] * ROUNDS)
+    from_corpora, _ = timed(lambda pair: ner.score(*pair).summary(), [corpora] * ROUNDS)
+    return {"seconds": from_lists, "from_corpora": from_corpora}
 
 
 def read_corpus(path: str) -> Answer:

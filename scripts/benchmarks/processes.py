@@ -3,7 +3,7 @@
 import importlib
 import json
 import os
-import resource
+import re
 import statistics
 import subprocess
 import sys
@@ -32,7 +32,8 @@ def ask(function: Callable[..., Answer], python: str = sys.executable, /, **requ
     done = subprocess.run(command, input=question, env=environment, text=True, capture_output=True)
     seconds = time.perf_counter() - started
     if done.returncode:
-        sys.exit(f"error: {function.__module__} failed: {done.stderr.strip().splitlines()[-1]}")
+        reason = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
+        sys.exit(f"error: {function.__module__} failed: {reason}")
     return {"seconds": seconds} | json.loads(done.stdout.splitlines()[-1])
 
 
@@ -48,5 +49,7 @@ def timed(work: Callable[[Any], Any], inputs: list) -> tuple[float, Any]:
 
 if __name__ == "__main__":
     answer = getattr(importlib.import_module(sys.argv[1]), sys.argv[2])(**json.load(sys.stdin))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else kilobytes
-    print(json.dumps(answer | {"megabytes": peak / 2 ** (20 if sys.platform == "darwin" else 10)}))
+    status = Path("/proc/self/status")  # Linux only; `getrusage` would count the parent's peak too
+    for kilobytes in re.findall(r"VmHWM:\s*(\d+)", status.read_text() if status.exists() else ""):
+        answer["megabytes"] = int(kilobytes) / 1024
+    print(json.dumps(answer))

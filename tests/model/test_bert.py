@@ -13,8 +13,9 @@ from safetensors.numpy import load_file, save_file
 
 import ner
 from ner.model import bert
-from ner.model.backend import new_graph, new_session, tf
+from ner.model.backend import new_graph, tf
 from ner.model.checkpoints import Variables
+from ner.model.session import new_session
 from ner.preprocessing.batching import Examples
 from ner.preprocessing.bert_files import load_bert
 from ner.preprocessing.hub import WordPieces, load_tokenizer, model_file

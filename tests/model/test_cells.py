@@ -4,10 +4,11 @@ from typing import ClassVar
 import numpy as np
 import pytest
 
-from ner.model.backend import new_graph, new_session, tf
+from ner.model.backend import new_graph, tf
 from ner.model.cells import CELLS, Cell
-from ner.model.layers import look_up
+from ner.model.lookups import look_up
 from ner.model.recurrence import dynamic_rnn, in_two_lanes, static_rnn
+from ner.model.session import new_session
 
 B, T, D, H = 3, 5, 4, 6
 LENGTHS = np.array([5, 1, 3], np.int32)

@@ -8,8 +8,9 @@ import pytest
 
 from ner.corpus.schemes import BARE, BIO, BIOES, TOKEN
 from ner.model import lattice
-from ner.model.backend import new_graph, new_session, tf
+from ner.model.backend import new_graph, tf
 from ner.model.decoders import DECODERS
+from ner.model.session import new_session
 from ner.preprocessing.tagset import TagSet
 
 LENGTHS = [3, 0, 1, 4, 2]

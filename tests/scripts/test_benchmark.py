@@ -1,4 +1,5 @@
 import importlib
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,8 @@ def test_a_side_answers_from_its_own_process_or_names_its_fault(benchmark, tmp_p
 
     (path := tmp_path / "corpus").write_text("Ada B-PER\nran O\n")
     answer = ask(ours.read_corpus, path=path)
-    assert answer.keys() == {"seconds", "megabytes"}
-    assert answer["megabytes"] > 10
+    assert answer["seconds"] > 0
+    assert sys.platform != "linux" or 10 < answer["megabytes"] < 200  # not this process's peak
     with pytest.raises(SystemExit, match="check the path"):
         ask(ours.read_corpus, path=tmp_path / "missing")
 

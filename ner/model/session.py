@@ -1,0 +1,64 @@
+"""Sessions that keep their threads to themselves, and spend little time in Python."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ner.model.backend import CallableOptions, tf
+
+
+class _Session(tf.Session):
+    """`run` keeps its plan for a list of fetches; making one takes as long as a small graph."""
+
+    def __init__(self, graph: tf.Graph, config: tf.ConfigProto) -> None:
+        super().__init__(graph=graph, config=config)
+        self._plans: dict[tuple, Callable] = {}
+
+    def run(self, fetches: Any, feed_dict: dict | None = None, **options: Any) -> Any:
+        parts = [*fetches, *feed_dict] if feed_dict and isinstance(fetches, list) else [None]
+        try:
+            if not options and all(isinstance(part, tf.Tensor | tf.Operation) for part in parts):
+                return self._run_planned(fetches, feed_dict or {})
+            return super().run(fetches, feed_dict, **options)
+        except tf.errors.ResourceExhaustedError as error:
+            raise MemoryError("the model or the batch does not fit in memory") from error
+
+    def close(self) -> None:
+        self._plans.clear()  # they refer to the session, and would keep its memory in use
+        super().close()
+
+    def _run_planned(self, fetches: list, feed: dict) -> list:
+        key = tuple(each.name for each in fetches), tuple(each.name for each in feed)
+        if key not in self._plans:
+            tensors = [each.name for each in fetches if tf.is_tensor(each)]
+            operations = [each.name for each in fetches if not tf.is_tensor(each)]
+            plan = CallableOptions(feed=key[1], fetch=tensors, target=operations)
+            self._plans[key] = self._make_callable_from_options(plan)
+        arrays = (np.asarray(value, fed.dtype.as_numpy_dtype) for fed, value in feed.items())
+        values = iter(self._plans[key](*arrays))
+        return [next(values) if tf.is_tensor(each) else None for each in fetches]
+
+
+def new_session(graph: tf.Graph, large: bool = False) -> tf.Session:
+    """A session that runs two operations at once, each on half of the cores.
+
+    A tagger's operations are small, so running independent ones side by side (two directions,
+    two lanes, two batches) gains more than splitting each across all cores. Only the
+    products of a `large` model take all cores, one after another.
+    """
+    usable = (
+        os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1)
+    )
+    cores = len(usable)
+    config = tf.ConfigProto(
+        inter_op_parallelism_threads=1 if large else min(2, cores),
+        intra_op_parallelism_threads=cores if large else max(1, cores // 2),
+        use_per_session_threads=True,
+        allow_soft_placement=True,
+    )
+    # A product fused with its bias would have oneDNN rearrange the weights at every call.
+    config.graph_options.rewrite_options.remapping = config.graph_options.rewrite_options.OFF
+    config.gpu_options.allow_growth = True
+    return _Session(graph=graph, config=config)
