@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeAlias
 
 
@@ -30,9 +31,13 @@ with _silenced_stderr():
     from tensorflow.core.protobuf.config_pb2 import CallableOptions
     from tensorflow.python.framework import ops
 
-__all__ = ["CallableOptions", "Tensor", "new_graph", "tf"]
+__all__ = ["CallableOptions", "Tensor", "new_graph", "scan", "tf", "while_loop"]
 
 Tensor: TypeAlias = Any  # TensorFlow ships no types for `compat.v1`
+
+# Each step of our loops needs the one before it, so making room for several at once is a loss.
+scan = partial(tf.scan, parallel_iterations=1)
+while_loop = partial(tf.while_loop, parallel_iterations=1)
 
 
 @contextmanager

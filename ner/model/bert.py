@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ner.model.attention import self_attention
-from ner.model.backend import Tensor, tf
+from ner.model.backend import Tensor, tf, while_loop
 from ner.model.layers import dense, layer_norm, weights
 from ner.preprocessing.bert_files import Bert
 
@@ -87,7 +87,5 @@ def for_tagging(pieces: Tensor, positions: Tensor, bert: Bert, dtype: tf.DType) 
         return part + 1, done.write(part, run(pieces[these], positions[these]))
 
     parts = tf.TensorArray(tf.float32, (R + rows - 1) // rows, infer_shape=False)
-    _, done = tf.while_loop(
-        lambda part, _: part * rows < R, body, (0, parts), parallel_iterations=1
-    )
+    _, done = while_loop(lambda part, _: part * rows < R, body, (0, parts))
     return tf.ensure_shape(done.concat(), [None, None, bert.size])

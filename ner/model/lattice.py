@@ -8,7 +8,7 @@ steps mean nothing unless stated. Scores are float64, which keeps long sentences
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ner.model.backend import Tensor, tf
+from ner.model.backend import Tensor, scan, tf
 
 IMPOSSIBLE = -1e30  # log 0, but finite, so that masking it gives 0 and never NaN
 
@@ -57,7 +57,7 @@ def _sweep(lattice: Lattice, product: Callable[[Tensor, Tensor], Tensor]) -> Ten
     """[B, T, K]: the sum, or the best, of the paths that arrive at each tag, before it emits."""
     emissions = _swap_batch_and_time(lattice.emissions)
     first = tf.zeros_like(emissions[0]) + lattice.start
-    later = tf.scan(lambda arrived, e: product(arrived + e, lattice.transitions), emissions, first)
+    later = scan(lambda arrived, e: product(arrived + e, lattice.transitions), emissions, first)
     return _swap_batch_and_time(tf.concat([first[None], later[:-1]], axis=0))
 
 
@@ -136,7 +136,7 @@ def viterbi(lattice: Lattice) -> Tensor:
         return tf.argmax(scores + tf.gather(leading_to, following), axis=1, output_type=tf.int32)
 
     steps = (_swap_batch_and_time(best), tf.range(T))
-    return _swap_batch_and_time(tf.scan(step_back, steps, tf.fill([B], K), reverse=True))
+    return _swap_batch_and_time(scan(step_back, steps, tf.fill([B], K), reverse=True))
 
 
 def n_best(lattice: Lattice, n: Tensor) -> tuple[Tensor, Tensor]:
@@ -160,9 +160,9 @@ def n_best(lattice: Lattice, n: Tensor) -> tuple[Tensor, Tensor]:
             tf.where_v2(moves, tf.reshape(origins, [B, K * n]), stay),
         )
 
-    survivors, origins = tf.scan(extend, tf.range(T), (first, stay))
+    survivors, origins = scan(extend, tf.range(T), (first, stay))
     scores, last = tf.nn.top_k(survivors[-1] + tf.repeat(lattice.end, n), n)
-    earlier = tf.scan(lambda s, o: tf.gather(o, s, batch_dims=1), origins, last, reverse=True)
+    earlier = scan(lambda s, o: tf.gather(o, s, batch_dims=1), origins, last, reverse=True)
     paths = tf.transpose(tf.concat([earlier[1:], last[None]], axis=0), [1, 2, 0]) // n
     return paths, tf.where_v2((lattice.lengths > 0)[:, None], scores, only_one[:n])
 

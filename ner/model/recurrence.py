@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ner.model.backend import Tensor, tf
+from ner.model.backend import Tensor, tf, while_loop
 from ner.model.cells import Cell, Named
 from ner.model.lookups import at_step, leading_sizes, rearranged
 
@@ -69,7 +69,7 @@ def _loop(cell: Cell, x: Named, W: Named, remember: bool = False) -> tuple[Tenso
         )
 
     start = (0, first_state, _per_step(cell, T), {name: _per_step(cell, T) for name in names})
-    _, _, outputs, memos = tf.while_loop(lambda t, *_: t < T, body, start)
+    _, _, outputs, memos = while_loop(lambda t, *_: t < T, body, start)
     return outputs.stack(), memos
 
 
@@ -99,7 +99,7 @@ def _loop_by_hand(cell: Cell, x: Named, W: Named) -> Tensor:
                 return t - 1, d_state, {g: d_x[g].write(t, d_gates[g]) for g in d_x}
 
             start = (T - 1, cell.zero_state(B), {g: _per_step(cell, T) for g in x})
-            d_steps = tf.while_loop(lambda t, *_: t >= 0, body, start)[2]
+            d_steps = while_loop(lambda t, *_: t >= 0, body, start)[2]
             d_x = {g: d_steps[g].stack() for g in x}
             factors = {name: flat(memos[name].stack()) for name in cell.gates.values()}
             d_W = {g: tf.matmul(factors[cell.gates[g]], flat(d_x[g]), transpose_a=True) for g in W}
