@@ -44,6 +44,7 @@ def cells(row: Row) -> list[str]:
 def plot(rows: list[Row], tokens: int, path: Path) -> None:
     """Test F1 against tagging speed. spaCy's model knows other types, so it has a speed only."""
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 
     by_job = {row.job: row for row in rows}
     points = {preset: by_job[f"`{preset}` tagging"].ours for preset in TAGGERS}
@@ -53,13 +54,15 @@ def plot(rows: list[Row], tokens: int, path: Path) -> None:
     for name, side in points.items():
         place = tokens / side["seconds"], 100 * side["f1"]
         axes.scatter(*place, color="tab:blue" if name in TAGGERS else "tab:gray")
-        offset = (0, -14 if name == "idcnn" else 7)  # the three networks lie close together
-        axes.annotate(name, place, xytext=offset, textcoords="offset points", ha="center")
+        left = name in ("idcnn", "transformer")  # the three networks lie close together
+        label: dict = {"xytext": (-7 if left else 7, -2), "ha": "right" if left else "left"}
+        axes.annotate(name, place, textcoords="offset points", **label)
     if (row := by_job.get("`bilstm-crf` on raw text")) and row.theirs:
         speed = tokens / row.theirs["seconds"]
         axes.axvline(speed, color="tab:gray", linestyle=":", label="spaCy, on raw text")
         axes.legend(loc="lower center", frameon=False)
     axes.set(xscale="log", xlabel="tokens a second", ylabel="F1 on the CoNLL-2003 test set")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.margins(0.12)
     axes.grid(alpha=0.2, which="both")

@@ -22,14 +22,14 @@ def _features(words: list[str]) -> list[list[str]]:
     return [
         [
             *("bias", "w=" + word),
-            *("l-2=" + lower[t], "l-1=" + lower[t + 1], "l=" + lower[t + 2]),
+            *("l-2=" + lower[t], "l-1=" + lower[t + 1], "l=" + low),
             *("l+1=" + lower[t + 3], "l+2=" + lower[t + 4]),
             *("s-2=" + shapes[t], "s-1=" + shapes[t + 1], "s=" + shapes[t + 2]),
             *("s+1=" + shapes[t + 3], "s+2=" + shapes[t + 4]),
-            *("p1=" + word[:1], "p2=" + word[:2], "p3=" + word[:3], "p4=" + word[:4]),
-            *("x1=" + word[-1:], "x2=" + word[-2:], "x3=" + word[-3:], "x4=" + word[-4:]),
+            *("p1=" + low[:1], "p2=" + low[:2], "p3=" + low[:3], "p4=" + low[:4]),
+            *("x1=" + low[-1:], "x2=" + low[-2:], "x3=" + low[-3:], "x4=" + low[-4:]),
         ]
-        for t, word in enumerate(words)
+        for t, (word, low) in enumerate(zip(words, lower[2:], strict=False))
     ]
 
 
@@ -43,7 +43,7 @@ def _read(path: str) -> list[tuple[list[str], list[str]]]:
 def train(train: str, dev: str, model: str, steps: int = 100) -> Answer:
     import pycrfsuite
 
-    settings = {"c1": 0.05, "c2": 0.1, "max_iterations": steps}
+    settings = {"c1": 0.01, "c2": 0.1, "max_iterations": steps}
     trainer = pycrfsuite.Trainer(
         params=settings | {"feature.possible_transitions": 1}, verbose=False
     )

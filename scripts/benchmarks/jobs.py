@@ -18,7 +18,7 @@ from benchmarks import (
     spacy_peer,
     transformers_peer,
 )
-from benchmarks.processes import ROUNDS, Answer, Sentences, ask, peer_python
+from benchmarks.processes import Answer, Sentences, ask, peer_python
 from ner.config import Config
 from ner.corpus.schemes import BIO
 from ner.corpus.sentence import Corpus
@@ -27,6 +27,7 @@ from ner.preprocessing.vectors import is_model
 from ner.run_folder import RunFolder
 
 TAGGERS = ("hmm", "crf", "bilstm-crf", "idcnn", "transformer")
+EPOCHS = 3
 BERT_SENTENCES = 600
 
 
@@ -92,7 +93,7 @@ def epochs(bench: Bench) -> Iterator[Row]:
         ("gru", assignment, []),
         ("bilstm-crf", conll, bench.vectors),
     ):
-        job = {"preset": preset, "train": train, "dev": dev, "vectors": vectors, "count": ROUNDS}
+        job = {"preset": preset, "train": train, "dev": dev, "vectors": vectors, "count": EPOCHS}
         we, they = (
             _scored(ask(side.epochs, **job), ner.read(dev)) for side in (ours, pytorch_peer)
         )

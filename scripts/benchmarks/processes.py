@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 SCRIPTS = Path(__file__).resolve().parents[1]
-ROUNDS = 3
+ROUNDS = 5
 
 Sentences = list[list[str]]
 Answer = dict[str, Any]
