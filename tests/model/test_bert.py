@@ -152,12 +152,14 @@ def test_capitals_are_read_in_the_case_with_the_fewest_pieces():
     assert cut.recased([*written.split(), ""]) == cut([*read.split(), ""])
 
 
-def test_frozen_layers_stay_as_they_are(tiny, tmp_path):
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_frozen_layers_stay_as_they_are(tiny, tmp_path, precision):
     folder = shutil.copytree(tiny, tmp_path / "model")
     weights = load_file(folder / "model.safetensors")
     weights |= {name.replace("layer.0", "layer.1"): w.copy() for name, w in weights.items()}
     save_file(weights, folder / "model.safetensors")
-    settings = {"pretrained": str(folder), "frozen_share": 0.5, "epochs": 1, "verbose": False}
+    settings = {"pretrained": str(folder), "frozen_share": 0.5, "precision": precision}
+    settings |= {"epochs": 1, "verbose": False}
     after = ner.train(TRAIN, TRAIN, model_path=tmp_path / "run", **settings).weights()
     changed = {name for name, w in load_bert(str(folder))[1].items() if (after[name] != w).any()}
     assert {name.split("/")[3] for name in changed} == {"layer_1"}
