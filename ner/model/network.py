@@ -40,10 +40,7 @@ class Network:
         vector_size = sum(source.table.shape[1] for source in self.featurizer.vectors)
         arrays = {
             "features": (tf.int32, [None, None, len(self.config.templates)]),
-            "words": (
-                tf.int32,
-                [None, None, window],
-            ),  # each token's window: rows of the next three
+            "words": (tf.int32, [None, None, window]),  # rows of the next three
             "ids": (tf.int32, [None, 2]),  # [U, (word, case)]
             "characters": (tf.int32, [None, SPELLING_LENGTH]),  # [U, L]
             "vectors": (tf.float32, [None, vector_size]),  # [U, D]
