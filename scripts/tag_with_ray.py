@@ -7,11 +7,9 @@ Each file is written again under its own name, every record with its `entities` 
 
 import argparse
 import gzip
-import json
 import logging
 import os
 import sys
-from collections.abc import Iterator
 from importlib.util import find_spec
 from itertools import tee
 from pathlib import Path
@@ -21,33 +19,20 @@ from unittest import mock
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs in a bare checkout
 
 import ner
-from ner.cli.flags import add_model_flag
+from ner.cli.flags import add_column_flag, add_model_flag
 from ner.cli.tag import entity_records, json_lines
-from ner.corpus.text import error_at, read_lines
+from ner.corpus.raw_text import read_raw_text
 from ner.files import replacing
 
 ENDINGS = (".jsonl", ".jsonl.gz", ".parquet")
 
 
 def tag_json_lines(tagger: "ner.Tagger", source: Path, target: Path, column: str) -> None:
-    records, again = tee(_records(source, column))
+    records, again = tee(record for _, record in read_raw_text(source, column))
     found = tagger.tag_many(record[column] or "" for record in again)
     with gzip.open(target, "wb") if target.suffix.lower() == ".gz" else target.open("wb") as file:
         for record, entities in zip(records, found, strict=True):
             file.write(json_lines([record | {"entities": entity_records(entities)}]).encode())
-
-
-def _records(path: Path, column: str) -> Iterator[dict[str, Any]]:
-    for number, line in enumerate(read_lines(path), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            raise error_at(str(path), number, "not valid JSON; mend this record") from None
-        if not isinstance(record, dict) or not isinstance(record.get(column, 0), str | None):
-            raise error_at(str(path), number, f"no text under {column!r}; name it with --column")
-        yield record
 
 
 def tag_parquet(tagger: "ner.Tagger", source: Path, target: Path, column: str) -> None:
@@ -159,10 +144,10 @@ def run(args: argparse.Namespace) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0], allow_abbrev=False)
     add_model_flag(parser)
+    add_column_flag(parser)
     add = parser.add_argument
     add("input", metavar="IN", type=Path, help=f"a folder of {', '.join(ENDINGS)} files")
     add("output", metavar="OUT", type=Path, help="a new folder")
-    add("--column", default="text", help="the key or column that holds the text (default: text)")
     add("--workers", type=int, help="at most so many processes (default: one for each CPU)")
     add("--address", help="a cluster whose nodes all see IN and OUT (default: a local Ray)")
     try:

@@ -1,4 +1,4 @@
-"""The flags shared by every verb that reads a corpus."""
+"""The flags that several verbs share."""
 
 import argparse
 
@@ -9,6 +9,13 @@ def add_model_flag(parser: argparse.ArgumentParser) -> None:
     """Add the flag of every verb that uses a trained tagger."""
     parser.add_argument(
         "-m", "--model-path", metavar="MODEL", required=True, help="a run folder or a hub model"
+    )
+
+
+def add_column_flag(parser: argparse.ArgumentParser) -> None:
+    """Add the flag of everything that tags records of raw text."""
+    parser.add_argument(
+        "--column", default="text", metavar="KEY", help="where records hold text (default: text)"
     )
 
 

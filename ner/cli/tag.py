@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import ner
-from ner.cli.flags import add_model_flag, add_reading_flags, reading_options
-from ner.corpus.text import MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at, read_lines, source_name
+from ner.cli.flags import add_column_flag, add_model_flag, add_reading_flags, reading_options
+from ner.corpus.raw_text import TextRecord, read_raw_text
+from ner.corpus.text import MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at, source_name
 from ner.corpus.writing import format_columns
 from ner.preprocessing.tokenization import split_sentences
 
@@ -31,11 +32,12 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_flag(parser)
     add = parser.add_mutually_exclusive_group().add_argument
-    add("text", metavar="FILE", nargs="?", help="raw text (default: standard input)")
+    add("text", metavar="FILE", nargs="?", help="text or JSON Lines (default: standard input)")
     add("-d", "--data", metavar="FILE", help="a tokenized file, with or without labels")
     parser.add_argument(
         "--n-best", metavar="N", type=int, help="list each sentence's N likeliest tag sequences"
     )
+    add_column_flag(parser)
     add_reading_flags(parser)
 
 
@@ -66,37 +68,38 @@ def json_lines(records: Iterable[dict[str, Any]]) -> str:
 
 def _tag_text(args: argparse.Namespace) -> None:
     path = args.text or "-"
-    lines = _checked_lines(path, args.encoding)
+    lines = _checked_lines(path, args.column, args.encoding)
     first = [] if path == "-" else list(islice(lines, 1))  # a bad file need not wait for the model
-    answer = partial(_answer, ner.load(args.model_path), args.n_best)
+    answer = partial(_answer, ner.load(args.model_path), args.column, args.n_best)
     size = BATCH_CHARACTERS // max(1, args.n_best or 1)
     _in_batches(chain(first, lines), answer, size, live=not Path(path).is_file())
 
 
-def _checked_lines(path: str, encoding: str | None) -> Iterator[str]:
+def _checked_lines(path: str, column: str, encoding: str | None) -> Iterator[TextRecord]:
     """The tagger would refuse a whole batch for one sentence, and could not name its line."""
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        lengths = map(len, split_sentences(line)) if len(line) > MAX_SENTENCE_TOKENS else ()
+    for number, record in read_raw_text(path, column, encoding):
+        text = record[column] or ""
+        lengths = map(len, split_sentences(text)) if len(text) > MAX_SENTENCE_TOKENS else ()
         if max(lengths, default=0) > MAX_SENTENCE_TOKENS:
             raise error_at(source_name(path), number, TOO_MANY_TOKENS)
-        yield line
+        yield record
 
 
 def _in_batches(
-    lines: Iterable[str], answer: Callable[[list[str]], None], size: int, live: bool
+    lines: Iterable[TextRecord], answer: Callable[[list[TextRecord]], None], size: int, live: bool
 ) -> None:
     """Answer every line that can be read, in order, about `size` characters at a time.
 
     Reading a `live` source may block for ever, so a second thread answers what has come so far.
     """
-    batch: list[str] = []
+    batch: list[TextRecord] = []
     filled, lock, ended = 0, threading.Lock(), threading.Event()
 
     def flush() -> None:
         nonlocal batch, filled
-        texts, batch, filled = batch, [], 0
-        if texts:
-            answer(texts)
+        records, batch, filled = batch, [], 0
+        if records:
+            answer(records)
 
     def flush_often() -> None:
         while live and not ended.wait(PATIENCE):
@@ -111,7 +114,7 @@ def _in_batches(
                     if live and flusher.done():  # it failed, as when the output is closed
                         break
                     batch.append(line)
-                    filled += len(line) + 10  # empty lines must fill a batch too
+                    filled += len(str(line))  # with its keys, so that empty texts fill a batch too
                     if filled >= size:
                         flush()
         finally:
@@ -120,11 +123,10 @@ def _in_batches(
             flush()
 
 
-def _answer(tagger: "Tagger", n_best: int | None, texts: list[str]) -> None:
-    records: list[dict[str, Any]] = [
-        {"text": text, "entities": entity_records(entities)}
-        for text, entities in zip(texts, tagger.tag_many(texts), strict=True)
-    ]
+def _answer(tagger: "Tagger", column: str, n_best: int | None, records: list[TextRecord]) -> None:
+    texts = [record[column] or "" for record in records]
+    for record, entities in zip(records, tagger.tag_many(texts), strict=True):
+        record["entities"] = entity_records(entities)
     if n_best is not None:
         for record, text in zip(records, texts, strict=True):
             offsets = split_sentences(text)

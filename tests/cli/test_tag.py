@@ -49,6 +49,35 @@ def test_files_as_they_are_saved(cli, hmm, stdin, tmp_path, saved):
     assert cli("tag", "-m", hmm, tmp_path / "text").out == cli("tag", "-m", hmm).out != ""
 
 
+@pytest.mark.parametrize("column", ["text", "body"])
+def test_json_lines_are_tagged_in_their_text_and_keep_their_fields(cli, hmm, stdin, column):
+    texts = ['She flew to "London".\nZoë left for Paris.', "", None]
+    given = [{"id": n, column: text, "city": "Paris"} for n, text in enumerate(texts)]
+    stdin("\n\n".join(map(json.dumps, given)).encode())
+    found = records(cli("tag", "-m", hmm, "--column", column))
+    expected = [tag.entity_records(ner.load(hmm).tag(texts[0])), [], []]
+    assert expected[0] and [record.pop("entities") for record in found] == expected
+    assert found == given
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("news.txt", '{"body": "Paris"}', "line 1: no text under 'text'; name it with --column"),
+        ("news.jsonl", '\n{"text": 7}', "line 2: no text under 'text'"),
+        ("news.json", '[\n{"text": "Paris"}\n]', "line 1: not valid JSON Lines"),
+        ("news.CONLL", "Paris\tB-LOC", "give it with -d"),
+        ("eng.testa", "-DOCSTART- O\n\nParis I-LOC", "give it with -d"),
+    ],
+)
+def test_a_format_is_never_tagged_as_if_it_were_text(
+    cli, no_model, tmp_path, name, content, problem
+):
+    (tmp_path / name).write_text(content)
+    result = cli("tag", "-m", "run", tmp_path / name)
+    assert (result.status, result.out) == (1, "") and problem in result.err
+
+
 def test_order_is_kept_across_batches(cli, hmm, stdin, monkeypatch):
     monkeypatch.setattr(tag, "BATCH_CHARACTERS", 2000)
     lines = [" ".join(sentence.tokens) for sentence in ner.read(DEV)]
@@ -69,7 +98,7 @@ def test_reading_stays_a_batch_ahead_at_most_and_stops_with_the_output(live):
             raise BrokenPipeError
 
     with pytest.raises(BrokenPipeError):
-        tag._in_batches(("" for _ in numbers), answer, 100, live)
+        tag._in_batches(({"text": ""} for _ in numbers), answer, 100, live)
     assert next(numbers) <= len(answered) + 10 <= 1020
 
 
