@@ -46,14 +46,14 @@ def new_session(graph: tf.Graph, large: bool = False) -> tf.Session:
 
     A tagger's operations are small, so running independent ones side by side (two directions,
     two lanes, two batches) gains more than splitting each across all cores. Only the
-    products of a `large` model take all cores, one after another.
+    operations of a `large` model may each take all cores.
     """
     usable = (
         os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1)
     )
     cores = len(usable)
     config = tf.ConfigProto(
-        inter_op_parallelism_threads=1 if large else min(2, cores),
+        inter_op_parallelism_threads=min(2, cores),
         intra_op_parallelism_threads=cores if large else max(1, cores // 2),
         use_per_session_threads=True,
         allow_soft_placement=True,
