@@ -11,7 +11,6 @@ import logging
 import os
 import sys
 from importlib.util import find_spec
-from itertools import tee
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -20,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs 
 
 import ner
 from ner.cli.flags import add_column_flag, add_model_flag
-from ner.cli.tag import entity_records, json_lines
+from ner.cli.tag import entity_records, json_lines, with_entities
 from ner.corpus.raw_text import read_raw_text
 from ner.files import replacing
 
@@ -28,11 +27,10 @@ ENDINGS = (".jsonl", ".jsonl.gz", ".parquet")
 
 
 def tag_json_lines(tagger: "ner.Tagger", source: Path, target: Path, column: str) -> None:
-    records, again = tee(record for _, record in read_raw_text(source, column))
-    found = tagger.tag_many(record[column] or "" for record in again)
+    records = (record for _, record in read_raw_text(source, column))
     with gzip.open(target, "wb") if target.suffix.lower() == ".gz" else target.open("wb") as file:
-        for record, entities in zip(records, found, strict=True):
-            file.write(json_lines([record | {"entities": entity_records(entities)}]).encode())
+        for record in with_entities(tagger, records, column):
+            file.write(json_lines([record]).encode())
 
 
 def tag_parquet(tagger: "ner.Tagger", source: Path, target: Path, column: str) -> None:

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,6 +60,16 @@ def entity_records(entities: Iterable["Entity"]) -> list[dict[str, Any]]:
     return [vars(entity) | {"confidence": round(entity.confidence, 4)} for entity in entities]
 
 
+def with_entities(
+    tagger: "Tagger", records: Iterable[TextRecord], column: str
+) -> Iterator[TextRecord]:
+    """Each record with the `entities` of its text, lazily."""
+    records, again = tee(records)
+    found = tagger.tag_many(record[column] or "" for record in again)
+    for record, entities in zip(records, found, strict=True):
+        yield record | {"entities": entity_records(entities)}
+
+
 def json_lines(records: Iterable[dict[str, Any]]) -> str:
     """A line for each record, with letters of any script left readable."""
     lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
@@ -68,14 +78,14 @@ def json_lines(records: Iterable[dict[str, Any]]) -> str:
 
 def _tag_text(args: argparse.Namespace) -> None:
     path = args.text or "-"
-    lines = _checked_lines(path, args.column, args.encoding)
-    first = [] if path == "-" else list(islice(lines, 1))  # a bad file need not wait for the model
+    records = _checked_records(path, args.column, args.encoding)
+    first = [] if path == "-" else list(islice(records, 1))  # a bad file fails before the model
     answer = partial(_answer, ner.load(args.model_path), args.column, args.n_best)
     size = BATCH_CHARACTERS // max(1, args.n_best or 1)
-    _in_batches(chain(first, lines), answer, size, live=not Path(path).is_file())
+    _in_batches(chain(first, records), answer, size, live=not Path(path).is_file())
 
 
-def _checked_lines(path: str, column: str, encoding: str | None) -> Iterator[TextRecord]:
+def _checked_records(path: str, column: str, encoding: str | None) -> Iterator[TextRecord]:
     """The tagger would refuse a whole batch for one sentence, and could not name its line."""
     for number, record in read_raw_text(path, column, encoding):
         text = record[column] or ""
@@ -86,9 +96,9 @@ def _checked_lines(path: str, column: str, encoding: str | None) -> Iterator[Tex
 
 
 def _in_batches(
-    lines: Iterable[TextRecord], answer: Callable[[list[TextRecord]], None], size: int, live: bool
+    records: Iterable[TextRecord], answer: Callable[[list[TextRecord]], None], size: int, live: bool
 ) -> None:
-    """Answer every line that can be read, in order, about `size` characters at a time.
+    """Answer every record that can be read, in order, about `size` characters at a time.
 
     Reading a `live` source may block for ever, so a second thread answers what has come so far.
     """
@@ -97,9 +107,9 @@ def _in_batches(
 
     def flush() -> None:
         nonlocal batch, filled
-        records, batch, filled = batch, [], 0
-        if records:
-            answer(records)
+        ready, batch, filled = batch, [], 0
+        if ready:
+            answer(ready)
 
     def flush_often() -> None:
         while live and not ended.wait(PATIENCE):
@@ -109,12 +119,12 @@ def _in_batches(
     with ThreadPoolExecutor(1) as thread:
         flusher = thread.submit(flush_often)
         try:
-            for line in lines:
+            for record in records:
                 with lock:
                     if live and flusher.done():  # it failed, as when the output is closed
                         break
-                    batch.append(line)
-                    filled += len(str(line))  # with its keys, so that empty texts fill a batch too
+                    batch.append(record)
+                    filled += len(str(record))  # with its keys, so empty texts fill a batch too
                     if filled >= size:
                         flush()
         finally:
@@ -124,15 +134,14 @@ def _in_batches(
 
 
 def _answer(tagger: "Tagger", column: str, n_best: int | None, records: list[TextRecord]) -> None:
-    texts = [record[column] or "" for record in records]
-    for record, entities in zip(records, tagger.tag_many(texts), strict=True):
-        record["entities"] = entity_records(entities)
+    answers = list(with_entities(tagger, records, column))
     if n_best is not None:
-        for record, text in zip(records, texts, strict=True):
+        for record, answer in zip(records, answers, strict=True):
+            text = record[column] or ""
             offsets = split_sentences(text)
             found = _alternatives(tagger, [[text[a:b] for a, b in s] for s in offsets], n_best)
-            record["sentences"] = [f | {"offsets": s} for f, s in zip(found, offsets, strict=True)]
-    _write(json_lines(records))
+            answer["sentences"] = [f | {"offsets": s} for f, s in zip(found, offsets, strict=True)]
+    _write(json_lines(answers))
 
 
 def _alternatives(tagger: "Tagger", sentences: list[Sequence[str]], n: int) -> list[dict[str, Any]]:
