@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
-from ner import logs, runs
+from ner import logs
 from ner.corpus.reading import ReadOptions, Source, is_series, read_pair
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import FilePath
@@ -15,6 +15,7 @@ from ner.errors import ModelError
 from ner.evaluation import scores
 from ner.evaluation.matching import check_aligned
 from ner.evaluation.predictions import pair_up
+from ner.runs import opening as runs
 
 if TYPE_CHECKING:
     from ner.tagger import Tagger

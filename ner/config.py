@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ner.errors import SettingsError
-from ner.preprocessing.attributes import parse_template
+from ner.features.templates.attributes import parse_template
 from ner.presets import HMM_TEMPLATES, PRESETS
 
 logger = logging.getLogger(__name__)

@@ -15,8 +15,11 @@ from ner.config import Config
 from ner.corpus.schemes import Span
 from ner.corpus.sentence import Corpus
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
+from ner.corpus.tokenization import split_sentences
 from ner.errors import DataError, SettingsError
-from ner.hub_tagger import is_hub_model, load_classifier
+from ner.features.bert.classifier import is_hub_model, load_classifier
+from ner.features.featurizer import Featurizer
+from ner.features.storage import from_arrays, to_arrays
 from ner.model.backend import new_graph, tf
 from ner.model.bert import PIECES_AT_ONCE
 from ner.model.checkpoints import Variables
@@ -24,10 +27,7 @@ from ner.model.lattice import IMPOSSIBLE
 from ner.model.network import TaggingNetwork
 from ner.model.session import new_session
 from ner.preprocessing.batching import Batch, Examples
-from ner.preprocessing.featurizer import Featurizer
-from ner.preprocessing.storage import from_arrays, to_arrays
-from ner.preprocessing.tokenization import split_sentences
-from ner.run_folder import RunFolder
+from ner.runs.folder import RunFolder
 
 BATCH_TOKENS = 8192  # large, since what depends on a word alone is done once for each batch
 BATCH_TAG_PAIRS = 2**24

@@ -20,8 +20,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs 
 from benchmarks.jobs import JOBS, TAGGERS, Bench, Row
 from benchmarks.processes import peer_python
 from ner.errors import NerError
-from ner.experiments import EXPERIMENTS
-from ner.run_folder import RunFolder
+from ner.runs.folder import RunFolder
+from ner.studies.experiments import EXPERIMENTS
 
 HEADERS = ("job", "against", "our speed", "seconds", "its seconds", "F1", "its F1", "MB", "its MB")
 

@@ -14,13 +14,13 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs 
 
 from benchmarks import transformers_peer
 from benchmarks.processes import ask, peer_python
+from ner.features.bert.files import load_bert
+from ner.features.bert.passages import pack
 from ner.model import bert
 from ner.model.backend import new_graph, tf
 from ner.model.checkpoints import Variables
 from ner.model.session import new_session
 from ner.preprocessing.batching import Examples
-from ner.preprocessing.bert_files import load_bert
-from ner.preprocessing.passages import pack
 from ner.preprocessing.windows import Text
 
 MODELS = (

@@ -25,10 +25,10 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-import ner.training  # noqa: F401 (imported once, for all forks)
-from ner import runs
-from ner.inputs import sample_file
-from ner.run_folder import RunFolder
+import ner.training.trainer  # noqa: F401 (imported once, for all forks)
+from ner.runs import opening as runs
+from ner.runs.folder import RunFolder
+from ner.runs.inputs import sample_file
 from ner.tagger import Tagger
 
 EPOCHS = 4

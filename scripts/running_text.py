@@ -20,8 +20,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs 
 
 import ner
 from ner.corpus.sentence import Corpus, Sentence
+from ner.corpus.tokenization import Offsets, split_sentences
 from ner.evaluation.scores import Counts
-from ner.preprocessing.tokenization import Offsets, split_sentences
 
 BIN_EDGES = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)  # finer where most entities are
 

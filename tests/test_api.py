@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 import ner
 from ner import api
+from ner.corpus.tokenization import tokenize
 from ner.corpus.writing import write
-from ner.preprocessing.tokenization import tokenize
-from ner.run_folder import RunFolder
+from ner.runs.folder import RunFolder
 from tests.trained import *  # noqa: F403 (fixtures)
 from tests.trained import DEV
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from ner.errors import DataError
-from ner.inputs import Inputs
-from ner.splits import Splits
+from ner.runs.inputs import Inputs
+from ner.runs.splits import Splits
 
 PAIRS = [(["Ada", "ran", str(n)], ["B-PER", "O", "O"]) for n in range(400)]
 

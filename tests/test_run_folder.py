@@ -9,7 +9,7 @@ import pytest
 from ner.config import PRESETS, Config
 from ner.errors import ModelError
 from ner.files import replacing, write_text
-from ner.run_folder import FORMAT, RunFolder, best_epoch
+from ner.runs.folder import FORMAT, RunFolder, best_epoch
 from ner.tagger import Tagger
 from scripts.kill_and_resume import outcome
 from tests.tiny import FLAGS, contents, copy_of, error_line, trained, write_data

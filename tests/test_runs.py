@@ -13,10 +13,10 @@ import pytest
 
 from ner import logs
 from ner.cli import main
-from ner.preprocessing.featurizer import EMBEDDINGS
-from ner.run_folder import RunFolder
-from ner.summaries import Summaries
+from ner.features.featurizer import EMBEDDINGS
+from ner.runs.folder import RunFolder
 from ner.tagger import Tagger
+from ner.training.summaries import Summaries
 from scripts.kill_and_resume import outcome
 from tests.tiny import FLAGS, STEPS, contents, copy_of, error_line, trained, write_data
 

@@ -8,9 +8,9 @@ from ner.config import Config
 from ner.corpus.reading import read
 from ner.evaluation.scores import score
 from ner.model.backend import tf
-from ner.run_folder import RunFolder
-from ner.summaries import Summaries
+from ner.runs.folder import RunFolder
 from ner.tagger import Tagger
+from ner.training.summaries import Summaries
 from scripts.kill_and_resume import events
 from tests.tiny import STEPS, trained
 

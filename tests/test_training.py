@@ -6,9 +6,9 @@ import pytest
 import ner
 from ner.config import Config
 from ner.corpus.schemes import IOB1, TOKEN
-from ner.inputs import sample_file
 from ner.model.learning import TrainingNetwork
-from ner.training import SHORTEST_EPOCH, learning_rate
+from ner.runs.inputs import sample_file
+from ner.training.trainer import SHORTEST_EPOCH, learning_rate
 
 TRAIN, DEV = (ner.read(sample_file(name)) for name in ("train.conll", "dev.conll"))
 FEW = replace(TRAIN, sentences=TRAIN.sentences[:40])

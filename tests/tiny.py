@@ -5,8 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ner import runs
-from ner.inputs import sample_file
+from ner.runs import opening as runs
+from ner.runs.inputs import sample_file
 
 SETTINGS = {"hidden_size": 8, "embed_size": 8, "batch_size": 8, "learning_rate": 0.15}
 SETTINGS |= {

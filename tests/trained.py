@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 import ner
-from ner.inputs import sample_file
+from ner.runs.inputs import sample_file
 
 __all__ = ["DEV", "hmm", "load_once", "no_model", "stdin", "window"]
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ner.datasets import DATASETS, GITHUB, download
+from ner.studies.datasets import DATASETS, GITHUB, download
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

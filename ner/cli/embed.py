@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ner.corpus.text import read_lines
-from ner.preprocessing.skipgram import SkipGram, train_vectors
+from ner.features.vectors.skipgram import SkipGram, train_vectors
 
 _SETTINGS = {
     "dimension": "numbers in a vector",

@@ -14,7 +14,7 @@ from ner.errors import DataError, SettingsError
 from ner.evaluation.aligned import format_results
 from ner.evaluation.scores import score
 from ner.files import write_text
-from ner.inputs import sample_file
+from ner.runs.inputs import sample_file
 
 logger = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ def _check_outputs(outputs: list[Path], data: Path, model: Path) -> None:
 
 def _report(model: str, gold: Corpus, guess: Corpus, strict: bool) -> str:
     from ner.evaluation.report import render_report
-    from ner.run_folder import RunFolder
+    from ner.runs.folder import RunFolder
 
     folder = RunFolder(model)
     history = folder.history()  # a hub model has none, nor a record of its training data

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from ner.config import Config
 from ner.errors import DataError, SettingsError
-from ner.experiments import EXPERIMENTS, Experiment
-from ner.preprocessing.vectors import is_model
+from ner.features.vectors.sources import is_model
+from ner.studies.experiments import EXPERIMENTS, Experiment
 
 if TYPE_CHECKING:
-    from ner.run_folder import RunFolder
+    from ner.runs.folder import RunFolder
 
 logger = logging.getLogger(__name__)
 
@@ -41,8 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tabulate import tabulate
 
-    from ner import runs
-    from ner.run_folder import RunFolder
+    from ner.runs import opening as runs
+    from ner.runs.folder import RunFolder
 
     experiment = EXPERIMENTS[args.experiment]
     presets = args.presets or list(experiment.published)

@@ -13,8 +13,8 @@ import regex
 import ner
 from ner.cli.flags import add_model_flag
 from ner.corpus.text import read_lines
+from ner.corpus.tokenization import split_sentences
 from ner.evaluation.aligned import format_aligned
-from ner.preprocessing.tokenization import split_sentences
 
 if TYPE_CHECKING:
     from ner.tagger import Tagger

@@ -58,7 +58,7 @@ def _parsing(setting: Field[Any]) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ner import runs
+    from ner.runs import opening as runs
 
     given = {name: value for name, value in vars(args).items() if value is not None}
     settings = {s.name: given[s.name] for s in fields(Config) if s.name in given}

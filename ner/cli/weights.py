@@ -15,7 +15,7 @@ from ner.cli.shell import printable
 from ner.errors import ModelError, SettingsError
 
 if TYPE_CHECKING:
-    from ner.preprocessing.featurizer import Featurizer
+    from ner.features.featurizer import Featurizer
 
 logger = logging.getLogger(__name__)
 

@@ -25,7 +25,7 @@ class Aligner:
         self, text: str, spans: Iterable[Span], line: int
     ) -> Iterator[tuple[list[str], list[str]]]:
         """Tokens and BIO tags. No token or sentence is left to straddle the edge of a span."""
-        from ner.preprocessing.tokenization import split_sentences  # slow to import
+        from ner.corpus.tokenization import split_sentences  # slow to import
 
         sentences = split_sentences(text)
         whole = list(chain.from_iterable(sentences))

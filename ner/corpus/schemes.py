@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 OUTSIDE = "O"
+UNKNOWN = "?"  # nobody has labelled this token: it is neither learnt nor scored
 
 _OPENING = frozenset(("B-", "S-", "U-"))
 _CLOSING = frozenset(("E-", "L-", "S-", "U-"))

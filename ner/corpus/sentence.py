@@ -1,6 +1,6 @@
 """Sentences and the corpus that holds them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -26,10 +26,23 @@ class Sentence:
     line: int = 0  # where it starts in its file, from 1
     document: int = 0  # sentences of one document share this number
     lines: Sequence[int] = field(default=(), compare=False, repr=False)  # each token's, if its own
+    denied: Sequence[Span] = ()  # spans among its unknown tags that are known to be no such entity
+    # The file's other columns, by their number from 1 and by their name in lower case.
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False, repr=False)
 
     def line_of(self, position: int) -> int:
         """The line of its file that holds a token."""
         return self.lines[position] if self.lines else self.line
+
+
+class LabelledText(NamedTuple):
+    """Raw text with spans that count its code points. It may be cut in more than one way."""
+
+    text: str
+    spans: Sequence[Span]
+    line: int = 0
+    denied: Sequence[Span] = ()  # known to be no such entity
+    unknown: Sequence[tuple[int, int]] = ()  # stretches where no span does not mean no entity
 
 
 class Problem(NamedTuple):
@@ -59,6 +72,8 @@ class Corpus:
     scheme: Scheme
     source: str = "the data"  # how messages name it
     origin: Origin = field(default=Origin(), compare=False)
+    # Of raw text: what the sentences were cut from. A sentence's `document` is an index here.
+    texts: Sequence[LabelledText] = field(default=(), compare=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -82,8 +97,8 @@ class Corpus:
     def with_tags(self, tags: Iterable[Sequence[str]], scheme: Scheme) -> "Corpus":
         """The same text under other tags, such as a tagger's guesses."""
         sentences = [
-            Sentence(sentence.tokens, new, sentence.line, sentence.document, sentence.lines)
-            for sentence, new in zip(self, tags, strict=True)
+            Sentence(s.tokens, new, s.line, s.document, s.lines, s.denied, s.columns)
+            for s, new in zip(self, tags, strict=True)
         ]
         return replace(self, sentences=sentences, scheme=scheme)
 

@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
+from ner.features.bert.files import Bert
 from ner.model.attention import self_attention
 from ner.model.backend import Tensor, tf, while_loop
 from ner.model.layers import dense, layer_norm, weights
-from ner.preprocessing.bert_files import Bert
 
 PIECES_AT_ONCE = 2048  # in tagging; a longer input goes through in parts, in bounded memory
 

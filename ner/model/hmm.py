@@ -9,8 +9,8 @@ training can offer, and an unknown word falls back on its suffix and shape.
 
 import numpy as np
 
+from ner.features.featurizer import Featurizer
 from ner.preprocessing.batching import Examples
-from ner.preprocessing.featurizer import Featurizer
 from ner.presets import HMM_TEMPLATES
 
 TRANSITION_PRIOR = 0.1  # added to the count of each legal transition

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ner.features.bert.files import Bert
+from ner.features.featurizer import Featurizer
 from ner.model import bert, lattice
 from ner.model.backend import Tensor, tf
 from ner.model.decoders import DECODERS, Decoder
@@ -10,8 +12,6 @@ from ner.model.encoders import ENCODERS, Context
 from ner.model.layers import Dropout, dense, weights
 from ner.model.lookups import look_up, side_by_side
 from ner.preprocessing.batching import Batch
-from ner.preprocessing.bert_files import Bert
-from ner.preprocessing.featurizer import Featurizer
 from ner.preprocessing.vocabulary import SPELLING_LENGTH
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ner.preprocessing.attributes import CASES, casing, normalize
+from ner.features.templates.attributes import CASES, casing, normalize
 from ner.preprocessing.windows import Text
 
 PADDING, START, END, UNKNOWN = "<PAD>", "<START>", "<END>", "<UNK>"

@@ -8,7 +8,7 @@ from itertools import chain, count
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ner.preprocessing.attributes import plain
+from ner.features.templates.attributes import plain
 
 
 def distinct(strings: Iterable[str]) -> tuple[list[str], np.ndarray]:

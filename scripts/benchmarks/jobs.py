@@ -23,8 +23,8 @@ from ner.config import Config
 from ner.corpus.schemes import BIO
 from ner.corpus.sentence import Corpus
 from ner.corpus.writing import format_columns
-from ner.preprocessing.vectors import is_model
-from ner.run_folder import RunFolder
+from ner.features.vectors.sources import is_model
+from ner.runs.folder import RunFolder
 
 TAGGERS = ("hmm", "crf", "bilstm-crf", "idcnn", "transformer")
 EPOCHS = 3

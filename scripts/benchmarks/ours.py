@@ -11,12 +11,12 @@ from benchmarks.processes import ROUNDS, Answer, Sentences, timed
 from ner.cli import program
 from ner.config import Config
 from ner.corpus.sentence import Corpus
-from ner.preprocessing.featurizer import load_and_preprocess_data
-from ner.preprocessing.pretrained import load_frozen_vectors
+from ner.features.featurizer import load_and_preprocess_data
+from ner.features.vectors.frozen import load_frozen_vectors
 from ner.presets import WITH_FROZEN_VECTORS
 
 if TYPE_CHECKING:
-    from ner.training import Trainer
+    from ner.training.trainer import Trainer
 
 
 def command(arguments: list[str]) -> Answer:
@@ -29,7 +29,7 @@ def command(arguments: list[str]) -> Answer:
 
 
 def _trainer(config: Config, train: Corpus, dev: Corpus, vectors: list[str]) -> "Trainer":
-    from ner.training import Trainer
+    from ner.training.trainer import Trainer
 
     featurizer, weights = load_and_preprocess_data(config, train, vectors)
     trainer = Trainer(featurizer, train, dev)
@@ -40,7 +40,7 @@ def _trainer(config: Config, train: Corpus, dev: Corpus, vectors: list[str]) -> 
 
 def epochs(train: str, dev: str, vectors: list[str], count: int, **settings: Any) -> Answer:
     """The real training loop, with its batching and TensorBoard's records."""
-    from ner.summaries import Summaries
+    from ner.training.summaries import Summaries
 
     config = Config.override(WITH_FROZEN_VECTORS if vectors else {}, settings)
     trainer = _trainer(config, ner.read(train), ner.read(dev), vectors)

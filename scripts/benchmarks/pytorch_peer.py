@@ -11,8 +11,8 @@ import numpy as np
 import ner
 from benchmarks.processes import Answer, timed
 from ner.config import Config
+from ner.features.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
 from ner.preprocessing.batching import Examples
-from ner.preprocessing.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
 
 
 def _assignment_model(featurizer: Featurizer, weights: dict) -> tuple[Any, Any]:

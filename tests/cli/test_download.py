@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ner.datasets import DATASETS, checksum
+from ner.studies.datasets import DATASETS, checksum
 
 HELLO = "ce013625030ba8dba906f756967f9e9ca394464a"  # what git makes of "hello\n"
 

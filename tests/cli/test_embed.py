@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ner.preprocessing.vectors import load_vectors
+from ner.features.vectors.sources import load_vectors
 
 TOPICS = [[f"{topic}{n}" for n in range(40)] for topic in ("city", "fruit")]
 

@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from ner.inputs import sample_file
+from ner.runs.inputs import sample_file
 from tests.tiny import error_line
 
 

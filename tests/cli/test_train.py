@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ner.config import Config
-from ner.run_folder import RunFolder
+from ner.runs.folder import RunFolder
 from tests.tiny import FLAGS, contents, copy_of, error_line, write_data
 
 

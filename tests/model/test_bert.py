@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
 import ner
+from ner.features.bert.files import load_bert
+from ner.features.bert.passages import MARGIN, pack
+from ner.features.hub import WordPieces, load_tokenizer, model_file
 from ner.model import bert
 from ner.model.backend import new_graph, tf
 from ner.model.checkpoints import Variables
 from ner.model.session import new_session
 from ner.preprocessing.batching import Examples
-from ner.preprocessing.bert_files import load_bert
-from ner.preprocessing.hub import WordPieces, load_tokenizer, model_file
-from ner.preprocessing.passages import MARGIN, pack
 from ner.preprocessing.windows import Text
 
 SMALLEST = "sentence-transformers/all-MiniLM-L6-v2"

@@ -3,8 +3,8 @@ import pytest
 
 import ner
 from ner.config import Config
+from ner.features.featurizer import load_and_preprocess_data
 from ner.model import hmm
-from ner.preprocessing.featurizer import load_and_preprocess_data
 
 PAIRS = [
     ("she walked home", "PRON VERB NOUN"),

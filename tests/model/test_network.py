@@ -9,14 +9,14 @@ import pytest
 
 import ner
 from ner.config import Config
+from ner.features.featurizer import load_and_preprocess_data
 from ner.model.backend import new_graph, tf
 from ner.model.decoders import DECODERS
 from ner.model.encoders import ATTENTION_SPAN, ENCODERS
 from ner.model.layers import Dropout
 from ner.model.learning import UPKEEP_EVERY, Step
 from ner.model.session import new_session
-from ner.preprocessing.featurizer import load_and_preprocess_data
-from ner.training import Trainer
+from ner.training.trainer import Trainer
 
 CORPUS = ner.read(
     (tokens.split(), tags.split())

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 import ner
 from ner.config import Config
-from ner.preprocessing.attributes import ATTRIBUTES, casing, normalize, plain
+from ner.features.featurizer import EMBEDDINGS, load_and_preprocess_data
+from ner.features.storage import from_arrays, to_arrays
+from ner.features.templates.attributes import ATTRIBUTES, casing, normalize, plain
+from ner.features.templates.index import FeatureIndex
 from ner.preprocessing.batching import MAX_PADDED_TOKENS, Examples, minibatches
-from ner.preprocessing.featurizer import EMBEDDINGS, load_and_preprocess_data
-from ner.preprocessing.storage import from_arrays, to_arrays
-from ner.preprocessing.templates import FeatureIndex
 from ner.preprocessing.vocabulary import Alphabet, Vocabulary
 from ner.preprocessing.windows import Text, featurize_windows
 

@@ -8,9 +8,9 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models
 
 from ner.errors import DataError, SettingsError
-from ner.preprocessing.hub import load_tokenizer
-from ner.preprocessing.hub_vectors import PieceVectors
-from ner.preprocessing.vectors import is_model, load_vectors
+from ner.features.hub import load_tokenizer
+from ner.features.vectors.pieces import PieceVectors
+from ner.features.vectors.sources import is_model, load_vectors
 
 PIECES = ["[PAD]", "[UNK]", "the", "play", "##ing", "##s", "Paris", "paris", "a", "中", "-", "A"]
 TABLE = np.random.default_rng(0).normal(size=(len(PIECES), 6)).astype(np.float32)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ner.errors import DataError
-from ner.preprocessing.vectors import is_model, load_vectors
+from ner.features.vectors.sources import is_model, load_vectors
 
 WORDS = ["the", "Paris", "2024", "café", "\xa0", "#"]
 TABLE = np.random.default_rng(0).normal(size=(len(WORDS), 4)).astype(np.float32)

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from ner.errors import DataError
-from ner.preprocessing.hub_vectors import PieceVectors, split_dimension
-from ner.preprocessing.vector_files import read_vectors
+from ner.features.vectors.files import read_vectors
+from ner.features.vectors.pieces import PieceVectors, split_dimension
 
 logger = logging.getLogger(__name__)
 

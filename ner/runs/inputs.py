@@ -8,7 +8,7 @@ from typing import Any
 
 from ner.corpus.reading import ReadOptions, Source
 from ner.errors import DataError, SettingsError
-from ner.preprocessing.hub_vectors import split_dimension
+from ner.features.vectors.pieces import split_dimension
 
 _IN_MEMORY = "(in memory)"
 _LISTS = ("train", "vectors")
@@ -16,7 +16,7 @@ _LISTS = ("train", "vectors")
 
 def sample_file(name: str) -> Path:
     """A file of the bundled sample: installed inside the package, or in a checkout's `data`."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     installed = package / "sample" / name
     return installed if installed.exists() else package.parent / "data" / "sample" / name
 

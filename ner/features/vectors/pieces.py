@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ner.errors import DataError, SettingsError
-from ner.preprocessing.hub import WordPieces, load_tokenizer, read_weights
+from ner.features.hub import WordPieces, load_tokenizer, read_weights
 
 DEFAULT_DIMENSION = 300
 _TABLE_NAME = re.compile(r"(^|\.)(word_embeddings|tok_embeddings|embed_tokens|wte|shared)\.weight$")

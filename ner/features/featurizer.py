@@ -10,12 +10,12 @@ import numpy as np
 from ner.config import Config
 from ner.corpus.sentence import Corpus, Sentence
 from ner.errors import SettingsError
+from ner.features.bert.files import Bert, load_bert
+from ner.features.bert.passages import PackedExamples, pack
+from ner.features.templates.index import FeatureIndex
+from ner.features.vectors.frozen import FrozenVectors, load_embeddings, load_frozen_vectors
 from ner.preprocessing.batching import Examples
-from ner.preprocessing.bert_files import Bert, load_bert
-from ner.preprocessing.passages import PackedExamples, pack
-from ner.preprocessing.pretrained import FrozenVectors, load_embeddings, load_frozen_vectors
 from ner.preprocessing.tagset import TagSet
-from ner.preprocessing.templates import FeatureIndex
 from ner.preprocessing.vocabulary import Alphabet, Vocabulary
 from ner.preprocessing.windows import Text, featurize_windows
 

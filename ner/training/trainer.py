@@ -14,16 +14,16 @@ from ner.config import Config
 from ner.corpus.sentence import Corpus
 from ner.errors import SettingsError, TrainingError
 from ner.evaluation.scores import score
+from ner.features.featurizer import Featurizer
 from ner.model import hmm
 from ner.model.backend import new_graph, tf
 from ner.model.checkpoints import Variables
 from ner.model.learning import Step, TrainingNetwork
 from ner.model.network import TaggingNetwork
 from ner.model.session import new_session
-from ner.preprocessing.featurizer import Featurizer
-from ner.run_folder import History, RunFolder, best_epoch
-from ner.summaries import Summaries
+from ner.runs.folder import History, RunFolder, best_epoch
 from ner.tagger import Tagger
+from ner.training.summaries import Summaries
 
 logger = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from ner.config import Config
 from ner.corpus.schemes import LENIENT, SCHEMES
-from ner.preprocessing.bert_files import Bert
-from ner.preprocessing.featurizer import Featurizer
-from ner.preprocessing.hub_vectors import PieceVectors
-from ner.preprocessing.pretrained import WordVectors
+from ner.features.bert.files import Bert
+from ner.features.featurizer import Featurizer
+from ner.features.templates.index import FeatureIndex
+from ner.features.vectors.frozen import WordVectors
+from ner.features.vectors.pieces import PieceVectors
 from ner.preprocessing.tagset import TagSet
-from ner.preprocessing.templates import FeatureIndex
 from ner.preprocessing.vocabulary import Alphabet, Vocabulary
 
 

@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
+from ner.corpus.tokenization import split_sentences
 from ner.errors import DataError, NerError, SettingsError
 from ner.files import replacing
-from ner.preprocessing.tokenization import split_sentences
 
 logger = logging.getLogger(__name__)
 

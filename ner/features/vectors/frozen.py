@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from ner.config import Config
-from ner.preprocessing.attributes import normalize
-from ner.preprocessing.hub_vectors import PieceVectors
-from ner.preprocessing.vectors import is_model, load_vectors
+from ner.features.templates.attributes import normalize
+from ner.features.vectors.pieces import PieceVectors
+from ner.features.vectors.sources import is_model, load_vectors
 from ner.preprocessing.vocabulary import END, START, Vocabulary
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from ner.errors import DataError
-from ner.preprocessing.attributes import ATTRIBUTES, MAX_PARTS, parse_template
+from ner.features.templates.attributes import ATTRIBUTES, MAX_PARTS, parse_template
 from ner.preprocessing.windows import Text, distinct, window_iterator
 
 _RESERVED_VALUES = ("<UNK>", "<START>", "<END>")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ner.errors import DataError
-from ner.preprocessing.hub import WordPieces, load_tokenizer, read_json, read_weights
+from ner.features.hub import WordPieces, load_tokenizer, read_json, read_weights
 
 FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta")  # MiniLM is a small "bert"
 

@@ -10,8 +10,8 @@ from ner.evaluation.aligned import format_results
 from ner.evaluation.report import render_report
 from ner.evaluation.scores import score
 from ner.files import write_text
-from ner.run_folder import RunFolder, best_epoch
-from ner.splits import Splits
+from ner.runs.folder import RunFolder, best_epoch
+from ner.runs.splits import Splits
 
 if TYPE_CHECKING:
     from ner.tagger import Tagger

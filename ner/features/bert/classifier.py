@@ -9,11 +9,11 @@ from ner.config import Config
 from ner.corpus.reading import read
 from ner.corpus.schemes import BIO, IO, IOB1, LENIENT
 from ner.errors import ModelError
-from ner.preprocessing.bert_files import load_bert
-from ner.preprocessing.featurizer import Featurizer
-from ner.preprocessing.hub import read_json
+from ner.features.bert.files import load_bert
+from ner.features.featurizer import Featurizer
+from ner.features.hub import read_json
+from ner.features.vectors.sources import is_model
 from ner.preprocessing.tagset import TagSet
-from ner.preprocessing.vectors import is_model
 
 
 def is_hub_model(path: str | os.PathLike[str]) -> bool:

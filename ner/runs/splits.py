@@ -11,7 +11,7 @@ from ner.corpus.reading import Source, read
 from ner.corpus.schemes import TOKEN
 from ner.corpus.sentence import Corpus, Sentence
 from ner.errors import DataError
-from ner.inputs import Inputs, sample_file
+from ner.runs.inputs import Inputs, sample_file
 
 logger = logging.getLogger(__name__)
 

@@ -14,9 +14,9 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from ner.features.bert.files import Bert
+from ner.features.hub import WordPieces
 from ner.preprocessing.batching import Batch, Examples
-from ner.preprocessing.bert_files import Bert
-from ner.preprocessing.hub import WordPieces
 from ner.preprocessing.windows import Text
 
 MARGIN = 24  # pieces of context on each side of a cut

@@ -15,15 +15,15 @@ from ner import logs
 from ner.config import Config
 from ner.errors import DataError, ModelError, NerError, SettingsError
 from ner.evaluation.report import entity_texts
-from ner.inputs import Inputs, find_from
-from ner.preprocessing.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
+from ner.features.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
 from ner.presets import WITH_FROZEN_VECTORS
-from ner.results import write_results
-from ner.run_folder import RunFolder, read_record
-from ner.splits import Splits
+from ner.runs.folder import RunFolder, read_record
+from ner.runs.inputs import Inputs, find_from
+from ner.runs.results import write_results
+from ner.runs.splits import Splits
 
 if TYPE_CHECKING:
-    from ner.training import Trainer
+    from ner.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)
 
@@ -162,7 +162,9 @@ def _run(config: Config, inputs: Inputs, splits: Splits, folder: RunFolder) -> N
 
 
 def _trainer(featurizer: Featurizer, splits: Splits) -> "Trainer":
-    from ner.training import Trainer  # after all that can fail, as TensorFlow takes seconds to load
+    from ner.training.trainer import (
+        Trainer,  # after all that can fail, as TensorFlow takes seconds to load
+    )
 
     splits.describe(featurizer.tagset.labels)
     return Trainer(featurizer, splits.train, splits.dev)

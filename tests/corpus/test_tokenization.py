@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ner.corpus.reading import read
-from ner.preprocessing.tokenization import split_sentences, tokenize
+from ner.corpus.tokenization import split_sentences, tokenize
 from scripts.running_text import agreement, write_back
 
 FRAGMENTS = [*"aAn1 \n.,!-'’\"@#$&:()中。👩🇩\u0301\u200b\u200d\ud800", "n't", "Mr", "The ", "www."]

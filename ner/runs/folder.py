@@ -22,10 +22,10 @@ from filelock import FileLock, Timeout
 
 from ner.config import PRESETS, Config
 from ner.errors import ModelError, NerError, SettingsError
+from ner.features.featurizer import Featurizer
+from ner.features.storage import from_arrays, to_arrays
 from ner.files import replacing, sync, write_text
-from ner.inputs import name_from
-from ner.preprocessing.featurizer import Featurizer
-from ner.preprocessing.storage import from_arrays, to_arrays
+from ner.runs.inputs import name_from
 
 FORMAT = 1
 _LIBRARIES = ("ner", "tensorflow", "tensorflow_cpu", "numpy", "tensorboard", "tokenizers")

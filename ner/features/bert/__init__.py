@@ -1,0 +1,1 @@
+"""A pretrained transformer as a feature: its files, and text as it reads it."""

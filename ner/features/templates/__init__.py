@@ -1,0 +1,1 @@
+"""Hand-made features: attributes of words, joined by templates."""

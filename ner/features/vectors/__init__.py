@@ -1,0 +1,1 @@
+"""Pretrained word vectors: where they come from, and the feature that keeps them frozen."""
