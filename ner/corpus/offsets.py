@@ -3,11 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 
-from ner.corpus.schemes import BIO, Span
-from ner.corpus.sentence import Corpus, Problem, Sentence
+from ner.corpus.schemes import BIO, OUTSIDE, UNKNOWN, Span
+from ner.corpus.sentence import Corpus, LabelledText, Origin, Problem, Sentence
 
 TEXT_FORMAT = "text with spans"
 
@@ -62,6 +62,45 @@ class Aligner:
                 taken[start:end] = b"\1" * (end - start)
                 kept.append(Span(start, end, label))
         return sorted(kept)
+
+
+def cut_into_sentences(texts: Sequence[LabelledText], source: str, origin: Origin) -> Corpus:
+    """Sentences with BIO tags. The origin gains the spans that were lost, and the repairs."""
+    from ner.corpus.tokenization import split_sentences  # slow to import
+
+    aligner, kept, sentences = Aligner(), [], []
+    for document, labelled in enumerate(texts):
+        cuts = split_sentences(labelled.text)
+        whole = list(chain.from_iterable(cuts))
+        spans = aligner._keep(labelled.text, labelled.spans, whole, labelled.line)
+        kept.append(labelled._replace(spans=spans))
+        found = list(_fitted(kept[-1], cuts, document))
+        added = sum(len(sentence.tokens) for sentence in found) - len(whole)
+        aligner.repairs["token(s) split at a span's edge"] += added
+        sentences += found
+    repairs = [f"{count:,} {repair}" for repair, count in aligner.repairs.items() if count]
+    layout = ", ".join(filter(None, [origin.layout, *repairs]))
+    losses = sorted([*origin.losses, *aligner.losses], key=lambda loss: loss.line)
+    return Corpus(sentences, BIO, source, replace(origin, layout=layout, losses=losses), kept)
+
+
+def _fitted(labelled: LabelledText, cuts: list[list[Offsets]], document: int) -> Iterator[Sentence]:
+    text, spans = labelled.text, labelled.spans
+    tokens = _cut(chain.from_iterable(cuts), chain.from_iterable(span[:2] for span in spans))
+    tags = _tag(tokens, spans)
+    for start, end in labelled.unknown:
+        for at in range(bisect_left(tokens, (start,)), bisect_left(tokens, (end,))):
+            tags[at] = UNKNOWN if tags[at] == OUTSIDE else tags[at]
+    denied = [
+        Span(bisect_left(tokens, (a,)), bisect_left(tokens, (b,)), label)
+        for a, b, label in labelled.denied
+    ]
+    firsts = (bisect_left(tokens, sentence[0][:1]) for sentence in cuts)
+    starts = [first for first in firsts if not tags[first].startswith("I-")]
+    for start, stop in pairwise([*starts, len(tokens)]):
+        words = [text[a:b] for a, b in tokens[start:stop]]
+        own = [Span(a - start, b - start, t) for a, b, t in denied if start <= a < b <= stop]
+        yield Sentence(words, tags[start:stop], labelled.line, document, denied=own or ())
 
 
 def cut_alike(*corpora: Corpus) -> Sequence[Corpus]:
