@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ner.corpus.sentence import Corpus
+from ner.corpus.schemes import UNKNOWN
+from ner.corpus.sentence import Corpus, Sentence
 from ner.evaluation.confusion import Confusion
 from ner.evaluation.matching import CORRECT, VERDICTS, Matching, Side, match
-from ner.evaluation.scores import Counts, mode_of, tally
+from ner.evaluation.scores import Counts, Scores, mode_of, tally
 
 _HEAT_MAP_LABELS = 60
 
@@ -31,8 +32,14 @@ def render_report(
     history: Sequence[Mapping[str, float]],
     known_entities: Set[str],
     strict: bool = False,
+    run: str = "",
+    best_epoch: int | None = None,
+    test: Scores | None = None,
 ) -> str:
-    """The page, from the rows of `metrics.jsonl` and the `entity_texts` of the training data."""
+    """The page, from the rows of `metrics.jsonl` and the `entity_texts` of the training data.
+
+    `run` names the run's folder, and `test` holds the same model's scores on the test data.
+    """
     matching = match(gold, guess, strict=strict)
     scores = tally(matching, mode_of(gold, strict))
     templates = Environment(
@@ -45,8 +52,13 @@ def render_report(
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return templates.get_template("report.html").render(
         title=title,
+        run=run,
+        source=gold.source,
+        best_epoch=best_epoch,
         sentences=len(gold),
+        unlabelled=sum(sentence.tags.count(UNKNOWN) for sentence in gold),
         scores=scores,
+        test=test,
         heat_map=_commonest(scores.confusion),
         familiarity=_by_familiarity(gold, matching, known_entities) if known_entities else {},
         history=[{name: _plottable(value) for name, value in row.items()} for row in history],
@@ -89,10 +101,7 @@ def _wrong_sentences(gold: Corpus, matching: Matching) -> list[dict[str, Any]]:
     sides = {"gold": matching.gold, "guess": matching.guess}
     wrong = [matching.sentences_of(side)[side.verdicts != CORRECT] for side in sides.values()]
     numbers = np.union1d(*wrong)
-    mistakes: list[dict[str, Any]] = [
-        {"number": n + 1, "line": gold.sentences[n].line, "tokens": gold.sentences[n].tokens}
-        for n in numbers.tolist()
-    ]
+    mistakes = [_describe(n + 1, gold.sentences[n]) for n in numbers.tolist()]
     for name, side in sides.items():
         sentences = matching.sentences_of(side)
         starts, ends, types = side.entities
@@ -102,3 +111,12 @@ def _wrong_sentences(gold: Corpus, matching: Matching) -> list[dict[str, Any]]:
         for mistake, (first, last) in zip(mistakes, bounds, strict=True):
             mistake[name] = spans[first:last].tolist()
     return mistakes
+
+
+def _describe(number: int, sentence: Sentence) -> dict[str, Any]:
+    return {
+        "number": number,
+        "line": sentence.line,
+        "tokens": sentence.tokens,
+        "unlabelled": [i for i, tag in enumerate(sentence.tags) if tag == UNKNOWN],
+    }
