@@ -71,7 +71,7 @@ def _mark(text: str, entity: Found) -> str:
 
 def _hue(label: str) -> int:
     """The same in every process, which `hash` is not."""
-    return zlib.crc32(label.encode()) % 360
+    return 360 * zlib.crc32(label.encode()) // 2**32
 
 
 def _row(name: str, values: Sequence[str], cell: str = "td") -> str:

@@ -1,6 +1,7 @@
 """`report.html`: one offline page on how a tagger learned, and where it goes wrong."""
 
 from collections.abc import Mapping, Sequence, Set
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def render_report(
     return templates.get_template("report.html").render(
         title=title,
         run=run,
-        source=gold.source,
+        source=Path(gold.source).name,  # pages get shared, and a path tells of its owner
         best_epoch=best_epoch,
         sentences=len(gold),
         unlabelled=sum(sentence.tags.count(UNKNOWN) for sentence in gold),

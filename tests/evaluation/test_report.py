@@ -54,7 +54,7 @@ SEARCHES = {  # what is typed: how many sentences it finds, and what is marked i
 
 def corpora(rows):
     gold = Corpus(
-        [Sentence(tokens.split(), tags.split()) for tokens, tags, _ in rows], BIO, "a.tsv"
+        [Sentence(tokens.split(), tags.split()) for tokens, tags, _ in rows], BIO, "me/a.tsv"
     )
     return gold, gold.with_tags([tags.split() for _, _, tags in rows], BIO)
 
