@@ -6,6 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ner.errors import SettingsError
+
+
+def require_new(path: Path, force: bool) -> None:
+    """Refuse to replace a file, or a folder with anything in it, unless told to."""
+    if not force and (path.is_file() or (path.is_dir() and any(path.iterdir()))):
+        raise SettingsError(f"{path} exists; choose another name, or pass --force to replace it")
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:

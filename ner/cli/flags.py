@@ -19,6 +19,11 @@ def add_column_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_force_flag(parser: argparse.ArgumentParser) -> None:
+    """Add the flag of every verb that writes a file; `files.require_new` heeds it."""
+    parser.add_argument("--force", action="store_true", help="replace the output if it exists")
+
+
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     """Add the flags that settle what a file's content leaves open."""
     group = parser.add_argument_group("reading corpora", "Ordinary files need none of these.")

@@ -33,6 +33,7 @@ class ReadOptions(TypedDict, total=False):
     token_column: int | str | None
     tag_column: int | str | None
     tag_names: Sequence[str] | None
+    feature_columns: Sequence[int | str] | None
 
 
 def read(
@@ -42,6 +43,7 @@ def read(
     token_column: int | str | None = None,
     tag_column: int | str | None = None,
     tag_names: Sequence[str] | None = None,
+    feature_columns: Sequence[int | str] | None = None,
     labelled: bool = True,
 ) -> Corpus:
     """Read a corpus. Its format, columns and tag scheme are found from its content.
@@ -65,7 +67,11 @@ def read(
         DataError: with the file, the line and what to do about it.
     """
     options = ReadOptions(
-        encoding=encoding, token_column=token_column, tag_column=tag_column, tag_names=tag_names
+        encoding=encoding,
+        token_column=token_column,
+        tag_column=tag_column,
+        tag_names=tag_names,
+        feature_columns=feature_columns,
     )
     (corpus,) = _load(source, "gold", options)
     return _labelled(corpus) if labelled else corpus

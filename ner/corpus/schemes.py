@@ -9,6 +9,7 @@ from typing import NamedTuple
 OUTSIDE = "O"
 UNKNOWN = "?"  # nobody has labelled this token: it is neither learnt nor scored
 
+_NO_SPAN = frozenset((OUTSIDE, UNKNOWN))
 _OPENING = frozenset(("B-", "S-", "U-"))
 _CLOSING = frozenset(("E-", "L-", "S-", "U-"))
 PREFIXES = _OPENING | _CLOSING | {"I-"}
@@ -40,9 +41,14 @@ class Scheme:
         """Whether touching spans of one type read back as one."""
         return len(self.decode(self.encode([Span(0, 1, "X"), Span(1, 2, "X")], 2))) == 1
 
+    @property
+    def unknown(self) -> str | None:
+        """The tag of a token that nobody has labelled, if the scheme has one."""
+        return UNKNOWN
+
     def split(self, tag: str) -> tuple[str, str | None]:
-        """A tag's prefix and type; outside a span there is no type."""
-        if tag == OUTSIDE:
+        """A tag's prefix and type; outside a span, and where nothing is known, there is no type."""
+        if tag in _NO_SPAN:
             return "", None
         if self.inner and tag[:2] in PREFIXES:
             return tag[:2], tag[2:]
@@ -89,7 +95,7 @@ class Scheme:
         spans: list[Span] = []
         previous = OUTSIDE
         for position, tag in enumerate(tags):
-            if tag != OUTSIDE:
+            if tag not in _NO_SPAN:
                 joins, label = _read_tag(self, previous, tag)
                 spans.append(Span(spans.pop().start if joins else position, position + 1, label))
             previous = tag
@@ -98,7 +104,11 @@ class Scheme:
     def illegal(self, tags: Sequence[str]) -> list[int]:
         """The positions of tags that cannot follow the one before; `len(tags)` is the end."""
         pairs = enumerate(pairwise((OUTSIDE, *tags, OUTSIDE)))
-        return [i for i, pair in pairs if pair != (OUTSIDE, OUTSIDE) and not self.allows(*pair)]
+        return [
+            position
+            for position, pair in pairs
+            if pair != (OUTSIDE, OUTSIDE) and UNKNOWN not in pair and not self.allows(*pair)
+        ]
 
 
 @lru_cache(2**16)
@@ -141,6 +151,10 @@ class _PerToken(Scheme):
     Each token counts as a span of its own, which makes precision, recall and F1 all equal to
     token accuracy.
     """
+
+    @property
+    def unknown(self) -> None:
+        return None  # `?` is a part of speech in some tag sets
 
     def split(self, tag: str) -> tuple[str, str | None]:
         return "", tag

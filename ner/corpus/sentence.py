@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from itertools import groupby
+from numbers import Integral
+from typing import Any, NamedTuple, overload
 
-from ner.corpus.schemes import Scheme, Span
+from ner.corpus.schemes import UNKNOWN, Scheme, Span
 
 # The assignment's types keep its order in every table; all others follow alphabetically.
 _FAMILIAR_LABELS = ("PER", "ORG", "LOC", "MISC")
@@ -43,6 +45,22 @@ class LabelledText(NamedTuple):
     line: int = 0
     denied: Sequence[Span] = ()  # known to be no such entity
     unknown: Sequence[tuple[int, int]] = ()  # stretches where no span does not mean no entity
+    fields: Mapping[str, Any] | None = None  # what else its record held
+
+    def part(self, start: int, end: int) -> "LabelledText":
+        """A stretch of the text, with the labels that lie in it."""
+
+        def inside(spans: Sequence[Span]) -> list[Span]:
+            cut = (Span(max(a, start) - start, min(b, end) - start, label) for a, b, label in spans)
+            return [span for span in cut if span.start < span.end]
+
+        unknown = [(a, b) for a, b, _ in inside([Span(a, b, "") for a, b in self.unknown])]
+        return self._replace(
+            text=self.text[start:end],
+            spans=inside(self.spans),
+            denied=inside(self.denied),
+            unknown=unknown,
+        )
 
 
 class Problem(NamedTuple):
@@ -60,11 +78,11 @@ class Origin:
     format: str = "memory"
     layout: str = ""  # in words: where tokens and tags were found
     unused: Sequence[str] = ()  # in words: other columns, comments and the like
-    losses: Sequence[Problem] = ()  # labels that could not be kept
+    losses: Sequence[Problem] = ()  # what could not be kept, or had to be guessed at
     tag_error: str = ""  # why it has no tags, where it seems meant to have some
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Corpus:
     """Sentences whose tags follow one scheme."""
 
@@ -80,6 +98,66 @@ class Corpus:
 
     def __iter__(self) -> Iterator[Sentence]:
         return iter(self.sentences)
+
+    def __repr__(self) -> str:
+        tokens = sum(len(sentence.tokens) for sentence in self)
+        size = f"{len(self):,} sentences, {tokens:,} tokens"
+        return f"Corpus({self.source!r}, {size}, scheme={self.scheme.name!r})"
+
+    @property
+    def shape(self) -> tuple[int]:
+        """By this scikit-learn knows to pick sentences with an array, and so gets a corpus back."""
+        return (len(self),)
+
+    @overload
+    def __getitem__(self, key: int) -> Sentence: ...
+
+    @overload
+    def __getitem__(self, key: slice | Iterable[Any]) -> "Corpus": ...
+
+    def __getitem__(self, key: Any) -> "Sentence | Corpus":
+        """A sentence by its index; or a corpus, by a slice, by indices or by a mask."""
+        if isinstance(key, tuple) and key[1:] == (...,):  # as scikit-learn asks
+            key = key[0]
+        if isinstance(key, Integral):
+            return self.sentences[int(key)]
+        every = range(len(self))
+        picks = (
+            every[key] if isinstance(key, slice) else list(getattr(key, "tolist", lambda: key)())
+        )
+        if picks and isinstance(picks[0], bool):
+            picks = [index for index, kept in zip(every, picks, strict=True) if kept]
+        indices = [every[pick] for pick in picks]
+        if self.texts:
+            return self._with_own_texts(indices)
+        return replace(self, sentences=[self.sentences[index] for index in indices])
+
+    def _with_own_texts(self, indices: Sequence[int]) -> "Corpus":
+        """These sentences, with no more of the raw text than theirs: it may be cut again."""
+        sentences: list[Sentence] = []
+        texts: list[LabelledText] = []
+        places = self._places()
+        steps = enumerate(indices)
+        for (_, document), run in groupby(steps, lambda p: (p[1] - p[0], self[p[1]].document)):
+            together = [index for _, index in run]
+            text = self.texts[document]
+            start, end = places[together[0]][0], places[together[-1]][1]
+            whole = not text.text[:start].strip() and not text.text[end:].strip()
+            sentences += [replace(self[index], document=len(texts)) for index in together]
+            texts.append(text if whole else text.part(start, end))
+        return replace(self, sentences=sentences, texts=texts)
+
+    def _places(self) -> list[tuple[int, int]]:
+        """Where each sentence starts and ends in its raw text."""
+        places = []
+        for document, sentences in groupby(self, lambda sentence: sentence.document):
+            text, end = self.texts[document].text, 0
+            for sentence in sentences:
+                start = text.find(sentence.tokens[0], end)
+                for token in sentence.tokens:
+                    end = text.find(token, end) + len(token)
+                places.append((start, end))
+        return places
 
     def spans(self) -> list[list[Span]]:
         """Each sentence's spans."""
@@ -103,6 +181,12 @@ class Corpus:
         return replace(self, sentences=sentences, scheme=scheme)
 
     def in_scheme(self, scheme: Scheme) -> "Corpus":
-        """The same spans, written in another scheme."""
-        pairs = zip(self, self.spans(), strict=True)
-        return self.with_tags((scheme.encode(spans, len(s.tags)) for s, spans in pairs), scheme)
+        """The same spans, written in another scheme. What was unknown stays so."""
+
+        def rewritten(old: Sequence[str]) -> list[str]:
+            new = scheme.encode(self.scheme.decode(old), len(old))
+            if self.scheme.unknown in old:
+                return [UNKNOWN if a == UNKNOWN else b for a, b in zip(old, new, strict=True)]
+            return new
+
+        return self.with_tags((rewritten(sentence.tags) for sentence in self), scheme)

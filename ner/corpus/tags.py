@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 
-from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, IO, IOB1, OUTSIDE, TOKEN, Scheme
+from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, IO, IOB1, OUTSIDE, TOKEN, UNKNOWN, Scheme
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import error_at
 from ner.errors import DataError
@@ -37,8 +37,9 @@ def settle_tags(corpus: Corpus, names: Sequence[str] | None) -> Corpus:
     if "" in counts:
         raise _bad(corpus, "", "has no tag; give it one (O if it is outside every entity)")
     named = {tag: unicodedata.normalize("NFC", tag) for tag in counts}
-    if all(map(is_integer, counts)):
+    if all(map(is_integer, counts.keys() - {UNKNOWN})):
         named = {str(number): name for number, name in enumerate(names or ())}
+        named[UNKNOWN] = UNKNOWN
         for tag in counts:
             if tag not in named:
                 remedy = "name every number from 0 up, as in --tag-names O,B-PER,I-PER"
@@ -60,6 +61,11 @@ def settle_tags(corpus: Corpus, names: Sequence[str] | None) -> Corpus:
 def _spell(counts: Counter[str]) -> tuple[dict[str, str], bool]:
     """Our spelling of every tag that fits in with the others, and whether they have prefixes."""
     outside = {tag: OUTSIDE for tag in counts if tag in _LIKE_OUTSIDE + PLACEHOLDERS}
+    if UNKNOWN in counts:
+        outside[UNKNOWN] = UNKNOWN
+    # spaCy writes `-` for a missing label. Only a file with no other way to say O means O by it.
+    if "-" in counts and any(tag == OUTSIDE or tag[:2] in ("U-", "L-") for tag in counts):
+        outside["-"] = UNKNOWN
     labels = counts.keys() - outside.keys()
     if "B" in labels and labels <= set("BIES"):  # spans with no types
         return outside | {place: f"{place}-ENTITY" for place in labels}, True
@@ -76,7 +82,7 @@ def _spell(counts: Counter[str]) -> tuple[dict[str, str], bool]:
 
 
 def _prefixed_scheme(sentences: Sequence[Sentence], tags: set[str]) -> Scheme:
-    places = {tag[0] for tag in tags} - {OUTSIDE}
+    places = {tag[0] for tag in tags} - {OUTSIDE, UNKNOWN}
     if places & {"U", "L"}:
         return BILOU
     if places & {"S", "E"}:
@@ -85,6 +91,7 @@ def _prefixed_scheme(sentences: Sequence[Sentence], tags: set[str]) -> Scheme:
         return IO
     # The same prefixes serve both. IOB1 opens spans with I-, and has B- only between two of a type.
     pairs = Counter(chain.from_iterable(pairwise((OUTSIDE, *s.tags)) for s in sentences))
+    pairs = Counter({pair: n for pair, n in pairs.items() if UNKNOWN not in pair})
     bio, iob1 = (sum(n for p, n in pairs.items() if not s.allows(*p)) for s in (BIO, IOB1))
     begins = sum(n for (_, tag), n in pairs.items() if tag.startswith("B-"))
     return IOB1 if iob1 < bio and 2 * iob1 <= begins else BIO

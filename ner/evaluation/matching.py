@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner.corpus.schemes import OUTSIDE, TOKEN
+from ner.corpus.schemes import OUTSIDE, TOKEN, UNKNOWN, Span
 from ner.corpus.sentence import Corpus, order_labels
 from ner.errors import DataError
 
@@ -45,7 +45,8 @@ class Matching:
     labels: list[str]  # the types of both sides, then `O` unless every token is labelled
     offsets: np.ndarray  # [S + 1] where each sentence starts, and the last one ends
     gold: Side
-    guess: Side
+    guess: Side  # less the guesses that cannot be judged
+    known: np.ndarray  # [N] whether somebody has labelled the token
 
     def sentences_of(self, side: Side) -> np.ndarray:
         """[E] The sentence that each of a side's entities lies in."""
@@ -67,12 +68,37 @@ def match(gold: Corpus, guess: Corpus, *, strict: bool = False) -> Matching:
         labels.append(OUTSIDE)
     gold_types, wanted = gold_row.read(labels, strict)
     guess_types, found = guess_row.read(labels, strict)
+    known = gold_row.where(lambda _, tag: tag != gold.scheme.unknown)
+    if not known.all():
+        found = _judgeable(found, wanted, known, _denied(gold, offsets), labels)
     return Matching(
         labels,
         offsets,
         Side(gold_types, wanted, _judge(wanted, found, alone=MISSED)),
         Side(guess_types, found, _judge(found, wanted, alone=SPURIOUS)),
+        known,
     )
+
+
+def _denied(gold: Corpus, offsets: np.ndarray) -> set[Span]:
+    """The spans that are known to be no such entity, placed in the long row."""
+    return {
+        Span(offset + start, offset + end, label)
+        for sentence, offset in zip(gold, offsets.tolist(), strict=False)
+        for start, end, label in sentence.denied
+    }
+
+
+def _judgeable(
+    found: Entities, wanted: Entities, known: np.ndarray, denied: set[Span], labels: Sequence[str]
+) -> Entities:
+    """The guesses that lie on known tokens, overlap a gold entity, or were expressly denied."""
+    unknown_before = np.concatenate([[0], np.cumsum(~known)])  # [N + 1]
+    kept = unknown_before[found.starts] == unknown_before[found.ends]
+    kept |= _judge(found, wanted, alone=SPURIOUS) != SPURIOUS
+    spans = zip(*(column.tolist() for column in found), strict=True)
+    kept |= np.array([(start, end, labels[kind]) in denied for start, end, kind in spans], bool)
+    return Entities(*(column[kept] for column in found))
 
 
 def check_aligned(gold: Corpus, guess: Corpus) -> None:
@@ -128,7 +154,7 @@ class _TagRow:
     def _keep_legal(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The spans that open, go on and close as the scheme demands."""
         allows = self.scheme.allows
-        follows = self.where(allows)
+        follows = self.where(lambda previous, tag: previous == UNKNOWN or allows(previous, tag))
         opens = self.where(lambda _, tag: allows(OUTSIDE, tag))
         closes = self.where(lambda _, tag: allows(tag, OUTSIDE))
         # An illegal first tag is lost; only in IOB1 can the tag after it open the span instead.

@@ -109,7 +109,8 @@ def score(gold: Corpus, guess: Corpus, *, strict: bool = False) -> Scores:
     """Score guessed tags against gold tags of the same sentences, each in its own scheme.
 
     By conlleval's rules a tag that cannot continue an entity opens one. With `strict`, an entity
-    counts only if it is written as its scheme demands.
+    counts only if it is written as its scheme demands. Tokens that nobody has labelled are not
+    scored, nor is a guess on them unless it overlaps a gold entity or was denied.
     """
     return tally(match(gold, guess, strict=strict), mode_of(gold, strict))
 
@@ -133,5 +134,6 @@ def tally(matching: Matching, mode: str) -> Scores:
     verdicts[SPURIOUS] = np.count_nonzero(guess.verdicts == SPURIOUS)
     errors = dict(zip(VERDICTS, verdicts.tolist(), strict=True))
     correct = errors.pop("correct")
-    confusion = Confusion.count(labels, gold.token_types, guess.token_types)
+    known = matching.known
+    confusion = Confusion.count(labels, gold.token_types[known], guess.token_types[known])
     return Scores(len(gold.verdicts), len(guess.verdicts), correct, types, confusion, errors, mode)
