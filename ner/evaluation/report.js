@@ -195,6 +195,7 @@ for (const sentence of mistakes) {
   sentence.tokens = sentence.tokens.map(token => token.normalize());  // as the query is
   sentence.text = sentence.tokens.join(" ");
   sentence.goldTypes = tokenTypes(sentence, "gold");
+  for (const i of sentence.unlabelled) sentence.goldTypes[i] = null;  // not known to be `O`
   sentence.guessTypes = tokenTypes(sentence, "guess");
 }
 

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ner.corpus.schemes import UNKNOWN
-from ner.corpus.sentence import Corpus, Sentence
+from ner.corpus.sentence import Corpus
 from ner.evaluation.confusion import Confusion
 from ner.evaluation.matching import CORRECT, VERDICTS, Matching, Side, match
 from ner.evaluation.scores import Counts, Scores, mode_of, tally
@@ -57,7 +56,7 @@ def render_report(
         source=Path(gold.source).name,  # pages get shared, and a path tells of its owner
         best_epoch=best_epoch,
         sentences=len(gold),
-        unlabelled=sum(sentence.tags.count(UNKNOWN) for sentence in gold),
+        unlabelled=np.count_nonzero(~matching.known),
         scores=scores,
         test=test,
         heat_map=_commonest(scores.confusion),
@@ -102,7 +101,7 @@ def _wrong_sentences(gold: Corpus, matching: Matching) -> list[dict[str, Any]]:
     sides = {"gold": matching.gold, "guess": matching.guess}
     wrong = [matching.sentences_of(side)[side.verdicts != CORRECT] for side in sides.values()]
     numbers = np.union1d(*wrong)
-    mistakes = [_describe(n + 1, gold.sentences[n]) for n in numbers.tolist()]
+    mistakes = [_describe(n, gold, matching) for n in numbers.tolist()]
     for name, side in sides.items():
         sentences = matching.sentences_of(side)
         starts, ends, types = side.entities
@@ -114,10 +113,12 @@ def _wrong_sentences(gold: Corpus, matching: Matching) -> list[dict[str, Any]]:
     return mistakes
 
 
-def _describe(number: int, sentence: Sentence) -> dict[str, Any]:
+def _describe(index: int, gold: Corpus, matching: Matching) -> dict[str, Any]:
+    sentence = gold.sentences[index]
+    start, end = matching.offsets[index : index + 2]
     return {
-        "number": number,
+        "number": index + 1,
         "line": sentence.line,
         "tokens": sentence.tokens,
-        "unlabelled": [i for i, tag in enumerate(sentence.tags) if tag == UNKNOWN],
+        "unlabelled": np.flatnonzero(~matching.known[start:end]).tolist(),
     }

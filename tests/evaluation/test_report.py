@@ -33,7 +33,7 @@ WORLD_ROWS = [
     ("北京市 很 大", "B-LOC O O", "O O O"),
     ("भारत भारती", "B-LOC O", "O O"),
     ("BBC محمد علي القاهرة", "B-ORG B-PER I-PER B-LOC", "O O O O"),
-    ("Kim met Lee today", "B-PER O ? ?", "O O B-PER O"),
+    ("Kim Lee met Al", "B-PER ? O ?", "B-PER I-PER O B-PER"),
 ]
 SEARCHES = {  # what is typed: how many sentences it finds, and what is marked in them
     "US": [1, ["us"]],
@@ -158,7 +158,11 @@ def test_right_to_left_labels_follow_their_own_words(seen):
 
 
 def test_unlabelled_tokens_are_shown_as_such(seen):
-    assert seen["unlabelled"] == ["Lee", "today"]
+    assert seen["unlabelled"] == ["Lee", "Al"]
+    assert seen["guessedOnOutside"] == []
+    page = render_report("t", *corpora(WORLD_ROWS[-1:]), history=[], known_entities=set())
+    assert "2 tokens, 1 entities" in text_of(page)
+    assert "Unlabelled tokens (2) are not scored" in text_of(page)
 
 
 def test_nothing_is_wider_than_a_phone(seen):
@@ -202,9 +206,10 @@ def test_the_page_needs_nothing_else():
 
 
 def test_many_parts_of_speech():
-    tags = [f"T{i}" for i in range(70)]
+    tags = [f"T{i}" for i in range(69)] + ["?"]
     gold = Corpus([Sentence(tags, tags)], TOKEN)
     text = text_of(render_report("t", gold, gold, history=HISTORY[:1], known_entities={"T0"}))
     assert "100.00 token accuracy" in text
     assert "60 commonest of 70 labels" in text
     assert "entit" not in text
+    assert "Unlabelled" not in text
