@@ -2,7 +2,8 @@
 
     python scripts/running_text.py data/conll2003/eng.testa [-m MODEL]
 
-With a model, also what raw text costs it in F1, and how far its confidences can be trusted.
+With a model, its own cuts are measured, and also what raw text costs it in F1, and how far its
+confidences can be trusted.
 """
 
 import argparse
@@ -19,25 +20,30 @@ from tabulate import tabulate
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs in a bare checkout
 
 import ner
+from ner.corpus.cutting import Cutter
 from ner.corpus.sentence import Corpus, Sentence
-from ner.corpus.tokenization import Offsets, split_sentences
+from ner.corpus.tokenization import Offsets, has_unspaced
 from ner.evaluation.scores import Counts
 
 BIN_EDGES = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)  # finer where most entities are
 
 _NO_SPACE_BEFORE = re.compile(r"[,;:%)\]}]|[.!?]+|n't|'(s|re|ve|ll|d|m)?", re.IGNORECASE)
-_NO_SPACE_AFTER = re.compile(r"[(\[{£]|[A-Z]{0,3}\$")
+_NO_SPACE_AFTER = re.compile(r"[(\[{£¿¡]|[A-Z]{0,3}\$")
+_FULL_STOPS = tuple(".!?。！？")
 
 
 def write_back(tokens: Sequence[str]) -> tuple[str, list[Offsets]]:
     """One sentence spaced as a person would type it, and where each token stands in that text."""
     text, offsets = "", []
     joined, quoting = True, False
+    unspaced = 2 * sum(map(bool, map(has_unspaced, tokens))) >= len(tokens)
     for index, token in enumerate(tokens):
         opens, closes = _NO_SPACE_AFTER.fullmatch(token), _NO_SPACE_BEFORE.fullmatch(token)
         quote = token == '"'
         if quote:  # one that is last closes a quotation from an earlier sentence
             quoting = not quoting and index < len(tokens) - 1
+        if unspaced:  # but two Latin words still have a space between them
+            joined = not (text and (pair := text[-1] + token[0]).isascii() and pair.isalnum())
         if not (joined or closes or (quote and not quoting)):
             text += " "
         offsets.append((len(text), len(text) + len(token)))
@@ -52,7 +58,8 @@ def write_document(sentences: Sequence[Sentence]) -> tuple[str, list[list[Offset
     for sentence in sentences:
         line, spans = write_back(sentence.tokens)
         offsets.append([(start + len(text), end + len(text)) for start, end in spans])
-        text += line + (" " if line.rstrip("\"')").endswith((".", "!", "?")) else "\n\n")
+        last = line.rstrip("\"')”」）")[-1:]
+        text += line + ("\n\n" if last not in _FULL_STOPS else " " if last.isascii() else "")
     return text, offsets
 
 
@@ -60,11 +67,11 @@ def write_documents(sentences: Sequence[Sentence]) -> list[tuple[str, list[list[
     return [write_document(list(group)) for _, group in groupby(sentences, lambda s: s.document)]
 
 
-def agreement(sentences: Sequence[Sentence]) -> dict[str, float]:
+def agreement(sentences: Sequence[Sentence], cutter: Cutter) -> dict[str, float]:
     """The F1 of exactly matching tokens and sentences, and the tokens cut per second."""
     documents = write_documents(sentences)
     started = time.process_time()
-    guesses = [split_sentences(text) for text, _ in documents]
+    guesses = [cutter.split(text) for text, _ in documents]
     seconds = time.process_time() - started
 
     def units(cuts: list[list[list[Offsets]]]) -> tuple[set, set]:
@@ -125,10 +132,11 @@ def main() -> None:
     parser.add_argument("-m", "--model-path", metavar="MODEL", help="a run folder or a hub model")
     args = parser.parse_args()
     corpora = [ner.read(path) for path in args.corpora]
-    rows = [{"corpus": Path(c.source).name, **agreement(c.sentences)} for c in corpora]
+    tagger = ner.load(args.model_path) if args.model_path else None
+    cutter = tagger.cutter if tagger else Cutter()
+    rows = [{"corpus": Path(c.source).name, **agreement(c.sentences, cutter)} for c in corpora]
     print(tabulate(rows, headers="keys", floatfmt=("", ".2%", ".2%", ",.0f")))
-    if args.model_path:
-        tagger = ner.load(args.model_path)
+    if tagger:
         for corpus in corpora:
             print_tagging(tagger, corpus)
 

@@ -1,47 +1,38 @@
-"""Cutting raw text into tokens and sentences the way CoNLL-2003 and WNUT-17 are cut.
+"""Cutting raw text into tokens: the way CoNLL-2003 and WNUT-17 are cut, unless taught otherwise.
 
 Tokens are offsets, so the text is never touched. Every repetition in the patterns gives back little
 or nothing, so time is linear on any input. Repetitions of groups take memory, and are capped.
 """
 
-from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import pairwise
+from unicodedata import category
 
 import regex
 
 Offsets = tuple[int, int]
 
-# Words that keep their period. Case counts, as "Mass." and "Miss." are also plain words.
-_ABBREVIATIONS = """
-    Mr Mrs Ms Messrs Dr Prof Rev Fr Sr Sra Jr St Mt Ft Ave Blvd Rd Gov Sen Rep Pres Gen Col Maj
-    Capt Lt Sgt Adm Cmdr Inc Corp Co Cos Ltd Bros Dept Univ Ph.D Jan Feb Aug Sep Sept Oct Nov Dec
-    Ala Ariz Calif Colo Conn Fla Ga Ill Ind Kan Ky La Mass Md Mich Minn Miss Mo Mont Neb Nev Okla
-    Ore Pa Tenn Tex Va Vt Wash Wis Wyo Fig Vol vol vs v etc approx cf pp al
-"""
-# Words that are capitalised only at the start of a sentence, so a period before them ends one.
-_OPENERS = """
-    The This That These Those There It Its He His She Her They Their We Our You But And However
-    In On At For If When While After As
-"""
+# Scripts without spaces (SA is Thai and its like). Each of their characters is a token.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Line_Break=SA}]"
+MOST_PIECES = 8  # in a token that is kept whole
 
 _PARTS = {
-    # Scripts without spaces (SA is Thai and its like) form no words: each character is a token.
-    "letter": r"[[\p{L}\p{N}_]--\p{Han}--\p{Hiragana}--\p{Katakana}--[ーｰ]--\p{Line_Break=SA}]",
+    "letter": rf"[[\p{{L}}\p{{N}}_]--{UNSPACED}]",
     "clitic": r"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))(?![\p{Latin}\p{M}\d])",
-    "abbreviation": "|".join(map(regex.escape, _ABBREVIATIONS.split())),
-    "opener": "|".join(_OPENERS.split()),
-    "closer": r"""["'\p{Pe}\p{Pf}]""",
 }
 
-_TOKEN = r"""
-    [A-Za-z]++ (?=,?[ ])                            # most tokens; only a shortcut
-  | (?i:https?://|www\.) (?:                        # a web address, less the punctuation after it
+# Saved models rely on these cuts. What one of them needs in addition goes into `Conventions`.
+ADDRESS_OR_CLITIC = r"""
+    (?i:https?://|www\.) (?:                        # a web address, less the punctuation after it
         [.,;:!?'*]*+ (?: [<letter>\p{M}/\#%&=@~+$-]++ | \(\w{1,64}\) )
     ){1,1000}+
   | <clitic>
   | \p{Lu}{1,3}\$                                   # US$
-  | (?<!\S) \d{1,2}\. (?<=(?:^|[.\n])\s{0,8}\d{1,2}\.) (?=[ ]\p{Lu})    # the number of a list item
-  | (?: (?<!<letter>) [@\#] | (?<![^\s(]) [+.](?=\d) )?     # @name, #topic, +3, .5
+"""
+WORD = r"""
+    (?: (?<!<letter>) [@\#] | (?<![^\s(]) [+.](?=\d) )?     # @name, #topic, +3, .5
     <letter>
     (?:
         <letter>+ (?!(?<=(?=<clitic>)[nN]))         # gives back only the n of n't
@@ -56,45 +47,162 @@ _TOKEN = r"""
           | \+ (?=[\w.+-]{1,64}@)
         ) (?=<letter>|\p{M})
     ){0,1000}+
-    (?:                                             # the period of initials and abbreviations,
-        \. (?<= (?<![<letter>\p{M}]) (?: \p{Lu}\p{M}? | \p{L}\.\p{L} | <abbreviation> ) \. )
-        (?! \. | <closer>{0,4} \s*+ (?: \Z | ["“]? (?:<opener>) [ ,] ) )  # unless it is a full stop
-    )?
-  | (?<!\S) (?: [:;=]['-]?[()DPp]{1,9} | <3 ) (?!\w)        # an emoticon
+"""
+SYMBOL = r"""
+    (?<!\S) (?: [:;=]['-]?[()DPp]{1,9} | <3 ) (?!\w)        # an emoticon
   | &(?:amp|lt|gt|quot);
   | (?: \.++ | -++ | \*++ | [!?]++ | \p{Regional_Indicator}{2} | [^\s\p{Cc}\p{DI}] )
     (?:                                             # with its accents, or the rest of its emoji
         [\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f] | \u200d\p{Extended_Pictographic}
     ){0,1000}+
 """
-
-_SENTENCE_END = r"""
-    (?: (?<![.!?…]) [.!?…]++ <closer>*+ (?=\s++[^\p{Ll},;:]) )
-  | [。！？｡।؟] [。！？<closer>]*+
-  | \n [^\S\n]*+ \n | \u2029                        # an empty line; a single break may be wrapping
-"""
+_SHORTCUTS = r"[A-Za-z]++ (?=[,.]?\Z) | \p{Han} (?=\p{Han})(?!\p{M})"
 
 
-def _compile(pattern: str) -> regex.Pattern[str]:
-    for name, part in _PARTS.items():
+def compile_pattern(pattern: str, **parts: str) -> regex.Pattern[str]:
+    """A verbose pattern in which `<name>` stands for one of the parts."""
+    for name, part in (_PARTS | parts).items():
         pattern = pattern.replace(f"<{name}>", f"(?:{part})" if "|" in part else part)
     return regex.compile(pattern, regex.VERBOSE | regex.VERSION1)
 
 
-_tokens, _sentence_ends = _compile(_TOKEN).finditer, _compile(_SENTENCE_END).finditer
+@cache  # slow to compile, and tokenized files never need it
+def _token_pattern() -> regex.Pattern[str]:
+    return compile_pattern("|".join([_SHORTCUTS, ADDRESS_OR_CLITIC, WORD, SYMBOL]))
 
 
-def tokenize(text: str) -> list[Offsets]:
-    """The start and end of each token, in order. Only spaces and invisibles are left out."""
-    return [match.span() for match in _tokens(text)]
+is_clitic = compile_pattern("<clitic>").fullmatch
+has_unspaced = compile_pattern(UNSPACED).search
+_characters = regex.compile(r"\P{Cf}[\p{M}\p{Cf}]*+", regex.DOTALL).finditer
+
+
+def usual_tokens(text: str, start: int, end: int) -> list[Offsets]:
+    """The tokens of a stretch between two spaces. Only invisible characters are left out."""
+    return [match.span() for match in _token_pattern().finditer(text, start, end)]
+
+
+def joint_at(text: str, gap: int) -> str:
+    """The kind of gap between two characters: `a` for a letter, `0` for a digit, or the mark.
+
+    >>> joint_at("l’Orvanie", 2), joint_at("4x400m", 1), joint_at("inOslo", 2)
+    ("'a", '0a', 'aA')
+    """
+    left, right = text[gap - 1], text[gap]
+    if category(right) in ("Mn", "Mc", "Me", "Cf"):
+        return ""  # an accent stays with its letter
+    return "aA" if left.islower() and right.isupper() else _kind(left) + _kind(right)
+
+
+def _kind(character: str) -> str:
+    return {"L": "a", "M": "a", "N": "0"}.get(category(character)[0]) or plain_marks(character)
+
+
+def plain_marks(text: str) -> str:
+    """With one apostrophe and one hyphen."""
+    if text.isascii():
+        return text
+    return text.replace("’", "'").replace("‐", "-").replace("‑", "-")
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """Where a model's tokens differ from the usual ones."""
+
+    joints: frozenset[str] = frozenset()  # kinds of gap that are cut; see `joint_at`
+    prefixes: frozenset[str] = frozenset()  # in lower case, such as l' or و
+    suffixes: frozenset[str] = frozenset()  # such as -il or 에서
+    whole: frozenset[str] = frozenset()  # tokens that stay in one piece, such as km/h
+    keeps_clitics: bool = False  # Ada's
+    keeps_slashes: bool = False  # and/or
+    by_character: bool = False
+
+    def leaves_alone(self, word: str) -> bool:
+        """A quick test that most words pass: whether this is surely one token."""
+        if not word.isalnum() or (not word.isascii() and has_unspaced(word)):
+            return False
+        return not self._cuts_letters and (not self.joints or word.isalpha())
+
+    def applied(self, text: str, tokens: list[Offsets]) -> list[Offsets]:
+        """The usual tokens of a stretch between two spaces, cut and joined as these rules ask."""
+        if self._cuts_letters or self.joints or self.prefixes or self.suffixes:
+            tokens = [piece for token in tokens for piece in self._pieces(text, *token)]
+        if len(tokens) > 1 and (self.whole or self.keeps_clitics or self.keeps_slashes):
+            tokens = list(self._joined(text, tokens))
+        return tokens
+
+    def _pieces(self, text: str, start: int, end: int) -> Iterable[Offsets]:
+        word, cuts = text[start:end], []
+        if len(word) == 1 or self.leaves_alone(word):
+            return [(start, end)]
+        if self.by_character:
+            cuts = [start + match.start() for match in _characters(word)]
+        elif self.joints:
+            cuts = [gap for gap in range(start + 1, end) if joint_at(text, gap) in self.joints]
+        lower, (prefixes, suffixes) = affix(word), self._longest_first
+        if lower.startswith(prefixes):
+            cuts.append(start + next(len(part) for part in prefixes if lower.startswith(part)))
+        if lower.endswith(suffixes):
+            cuts.append(end - next(len(part) for part in suffixes if lower.endswith(part)))
+        if not cuts or (is_clitic(word) and not self.by_character):
+            return [(start, end)]
+        inside = {gap for gap in cuts if start < gap < end and joint_at(text, gap)}
+        return pairwise([start, *sorted(inside), end])
+
+    def _joined(self, text: str, tokens: list[Offsets]) -> Iterator[Offsets]:
+        first = 0
+        while first < len(tokens):
+            start, last = tokens[first][0], first
+            if text[start : start + 2] in self._starts_of_whole:
+                for other in range(first + 1, min(first + MOST_PIECES, len(tokens))):
+                    if plain_marks(text[start : tokens[other][1]]) in self.whole:
+                        last = other
+            while last + 1 < len(tokens) and self._stays_shut(text, tokens[last], tokens[last + 1]):
+                last += 1
+            yield start, tokens[last][1]
+            first = last + 1
+
+    def _stays_shut(self, text: str, left: Offsets, right: Offsets) -> bool:
+        gap = right[0]
+        if left[1] != gap:
+            return False
+        if self.keeps_clitics and text[gap - 1].isalnum() and is_clitic(text, *right):
+            return True
+        slash = gap if text[gap] == "/" else gap - 1
+        around = text[slash - 1 : slash + 2]
+        return self.keeps_slashes and around[1:-1] == "/" and around[::2].isalnum()
+
+    @cached_property
+    def _cuts_letters(self) -> bool:
+        affixes = self.prefixes | self.suffixes
+        return self.by_character or "aA" in self.joints or any(map(str.isalnum, affixes))
+
+    @cached_property
+    def _longest_first(self) -> list[tuple[str, ...]]:
+        kinds = self.prefixes, self.suffixes
+        return [tuple(sorted(affixes, key=len, reverse=True)) for affixes in kinds]
+
+    @cached_property
+    def _starts_of_whole(self) -> set[str]:
+        return {word[:2].replace("'", mark) for word in self.whole for mark in "'’"}
+
+
+def affix(part: str) -> str:
+    """Part of a word, as `Conventions` lists it."""
+    return plain_marks(part).replace("İ", "i").lower()  # the one letter that would become two
 
 
 def split_sentences(text: str) -> list[list[Offsets]]:
-    """The tokens of `tokenize`, grouped into sentences."""
-    tokens = tokenize(text)
-    cuts = [0]
-    for end in _sentence_ends(text):
-        first = bisect_left(tokens, (end.start(),))
-        if first and tokens[first - 1][1] <= end.start():  # else it is part of a word, as in "Mr."
-            cuts.append(bisect_left(tokens, (end.end(),), first))
-    return [tokens[start:stop] for start, stop in pairwise([*cuts, len(tokens)]) if start < stop]
+    """The sentences of a text under the usual rules."""
+    return _usual_cutter().split(text)
+
+
+def tokenize(text: str) -> list[Offsets]:
+    """Their tokens."""
+    return [token for sentence in split_sentences(text) for token in sentence]
+
+
+@cache
+def _usual_cutter():  # type: ignore[no-untyped-def]
+    from ner.corpus.cutting import Cutter
+
+    return Cutter()

@@ -7,12 +7,19 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ner.corpus.cutting import Cutter
 from ner.corpus.reading import read
-from ner.corpus.tokenization import split_sentences, tokenize
 from scripts.running_text import agreement, write_back
 
 FRAGMENTS = [*"aAn1 \n.,!-'’\"@#$&:()中。👩🇩\u0301\u200b\u200d\ud800", "n't", "Mr", "The ", "www."]
 TEXTS = st.text(st.characters()) | st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
+
+
+split_sentences = Cutter().split
+
+
+def tokenize(text):
+    return list(chain.from_iterable(split_sentences(text)))
 
 
 def cut(text):
@@ -78,9 +85,7 @@ def test_tokens_are_in_order_and_cover_all_that_is_visible(text):
     assert all(token.split() == [token] for token in cut(text))
     left_out = "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     assert regex.fullmatch(r"[\s\p{Cc}\p{Default_Ignorable_Code_Point}]*", left_out)
-    sentences = split_sentences(text)
-    assert all(sentences)
-    assert list(chain.from_iterable(sentences)) == tokens
+    assert all(split_sentences(text))
 
 
 @given(st.text("aénñöЖйβ", min_size=2), st.sampled_from("\u200b\u200c\u200d\u2060\xad"))
@@ -110,6 +115,6 @@ def test_write_back_spaces_like_a_typist():
 
 
 def test_agrees_with_conll_2003(real_data):
-    scores = agreement(read(real_data / "conll2003/eng.testa").sentences)
+    scores = agreement(read(real_data / "conll2003/eng.testa").sentences, Cutter())
     assert scores["token F1"] > 0.998
     assert scores["sentence F1"] > 0.985

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
-from ner.corpus.tokenization import split_sentences
+from ner.corpus.cutting import Cutter
 from ner.errors import DataError, NerError, SettingsError
 from ner.files import replacing
 
@@ -78,7 +78,8 @@ def train_vectors(lines: Iterable[str], output: Path, settings: SkipGram) -> Non
 
 def _write_sentences(lines: Iterable[str], path: Path) -> None:
     """Tokenize once, into a file that gensim's compiled code streams in every epoch."""
+    cutter = Cutter()
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for line in tqdm(lines, unit=" lines", leave=False, disable=None):
-            for sentence in split_sentences(line):
+            for sentence in cutter.split(line):
                 print(" ".join([line[start:end] for start, end in sentence]), file=file)
