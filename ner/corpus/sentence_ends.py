@@ -40,7 +40,7 @@ _is_unspaced = compile_pattern(UNSPACED).match
 _is_thai_or_alike = regex.compile(r"\p{Line_Break=SA}").match
 # The last part of ex-Gov or J.-P, if it is an initial or ends as U.S and a.m do.
 _is_initial = regex.compile(
-    r"(?:.*\W)?\p{Lu}\p{M}?|.*(?<!\w)\p{L}\.\p{L}|[\p{Ll}\p{Arabic}]"
+    r"(?:.*[-‐‑.])?\p{Lu}\p{M}?|.*(?<!\w)\p{L}\.\p{L}|[\p{Ll}\p{Arabic}]"
 ).fullmatch
 _first_letter = regex.compile(r"\p{L}").search
 
