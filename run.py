@@ -1,5 +1,15 @@
 #!/usr/bin/env python3
-"""The entry point of a checkout: `python run.py VERB` is the installed `ner VERB`."""
+"""The entry point of a checkout: `python run.py VERB` is the installed `ner VERB`.
+
+    train, evaluate, shell    the assignment's three verbs
+    tag, weights              use a trained tagger, and look at it
+    check, convert, embed     prepare data
+    score, compare            judge predictions
+    download, reproduce       repeat published experiments
+
+Each is a module of `ner/cli`. To see how a tagger is trained, read `fit` in `ner/training/fit.py`:
+it wires preprocessing, epochs, TensorBoard and the confusion matrix together.
+"""
 
 from ner.cli import program
 

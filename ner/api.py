@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
-from ner import logs
+from ner import logs, machine
 from ner.corpus.reading import ReadOptions, Source, is_series, read_pair
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import FilePath
@@ -15,7 +15,6 @@ from ner.errors import ModelError
 from ner.evaluation import scores
 from ner.evaluation.matching import check_aligned
 from ner.evaluation.predictions import pair_up
-from ner.runs import opening as runs
 
 if TYPE_CHECKING:
     from ner.tagger import Tagger
@@ -32,6 +31,8 @@ def train(
     model_path: FilePath | None = None,
     init_from: FilePath | None = None,
     resume: bool = False,
+    held_out: float | None = None,
+    threads: int | None = None,
     verbose: bool = True,
     encoding: str | None = None,
     token_column: int | str | None = None,
@@ -44,7 +45,7 @@ def train(
     Args:
         train: whatever `ner.read` takes (a path, a corpus, `(tokens, tags)` pairs), or several
             paths or corpora.
-        dev: picks the best epoch; by default a tenth of `train`, held out.
+        dev: picks the best epoch; without it, see `held_out`.
         test: scored once, at the end.
         preset: such as "crf" or "bilstm-crf"; by default "rnn".
         vectors: one or more vector files or hub models.
@@ -52,6 +53,9 @@ def train(
         model_path: a new folder for the run; by default `results/<preset>/<time>`.
         init_from: a run folder whose model to fine-tune.
         resume: go on with the run in `model_path`, on the same data.
+        held_out: the share of `train` that serves as dev data. By default a large corpus spares a
+            tenth, and a small one nothing.
+        threads: at most so many; by default, as many as the process may really use.
         verbose: show progress on standard error. Warnings are shown either way.
         encoding, token_column, tag_column, tag_names: as for `ner.read`.
         **settings: any other flag of the verb `train`, as in `epochs=5, hidden_size=100`.
@@ -69,23 +73,31 @@ def train(
         "vectors": _parts(vectors) if vectors else None,
         "vocab": vocab,
         "init_from": init_from,
+        "held_out": held_out,
         "reading": reading if any(reading.values()) else None,
     }
     screen = logs.screen(logging.INFO if verbose else logging.WARNING)
-    with logs.sent_to(screen), _own_errors():
-        folder = runs.train(
-            _given(settings | {"preset": preset}), _given(sources), model_path, resume=resume
-        )
-        logs.LOGGER.info(f"\nThe model, its log and report.html are in {folder.path}.")
-    return load(folder.path)
+    with logs.sent_to(screen), machine.limited_to(threads), _own_errors():
+        from ner.runs.opening import open_run
+
+        chosen = _given(settings | {"preset": preset})
+        with open_run(chosen, _given(sources), model_path, resume=resume) as run:
+            from ner.training.fit import fit
+
+            fit(run)
+        logs.LOGGER.info(f"\nThe model and its log are in {run.folder.path}.")
+    return load(run.folder.path, threads=threads)
 
 
-def load(path: FilePath) -> "Tagger":
-    """The best model of a run folder, or a hub's tagger. Raises `ModelError` if there is none."""
-    from ner.tagger import Tagger
+def load(path: FilePath, *, threads: int | None = None) -> "Tagger":
+    """The best model of a run folder, or a hub's tagger. Raises `ModelError` if there is none.
 
-    with _own_errors():
-        return Tagger.load(path)
+    It uses at most so many `threads`; by default, as many as the process may really use.
+    """
+    from ner.runs.loading import load_tagger
+
+    with machine.limited_to(threads), _own_errors():
+        return load_tagger(path)
 
 
 def score(
@@ -121,7 +133,7 @@ def _is_whole(source: object) -> bool:
 
 def _parts(source: Any) -> list[Any]:
     """One source or several as a list of sources."""
-    if _is_whole(source) or not isinstance(source, Iterable):
+    if _is_whole(source) or not is_series(source):
         return [source]
     items = list(source)
     return items if items and all(map(_is_whole, items)) else [items]

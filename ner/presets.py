@@ -29,7 +29,7 @@ _HAND_MADE = {
     "learning_rate": 0.1,
     "dropout": 0.0,
     "input_dropout": 0.3,
-    "epochs": 20,
+    "min_epochs": 20,
     "patience": 4,
 }
 
@@ -55,7 +55,7 @@ _FROM_SCRATCH = {
     "dropout": 0.2,
     "word_dropout": 0.1,
     "min_batches": 150,
-    "epochs": 20,
+    "min_epochs": 20,
     "patience": 6,
 }
 
@@ -102,7 +102,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_batches": 60,
         "recase": True,
         "frozen_share": 0.5,
-        "epochs": 2,
+        "min_epochs": 2,
         "learning_rate": 1e-4,
         "max_grad_norm": 1.0,
         "warmup_steps": 40,

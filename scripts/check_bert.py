@@ -12,16 +12,12 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs in a bare checkout
 
+import ner
 from benchmarks import transformers_peer
 from benchmarks.processes import ask, peer_python
-from ner.features.bert.files import load_bert
-from ner.features.bert.passages import pack
-from ner.model import bert
-from ner.model.backend import new_graph, tf
-from ner.model.checkpoints import Variables
-from ner.model.session import new_session
-from ner.preprocessing.batching import Examples
-from ner.preprocessing.windows import Text
+from ner.config import Config
+from ner.features.featurizer import load_and_preprocess_data
+from ner.model.runner import SessionRunner
 
 MODELS = (
     "google-bert/bert-base-uncased",
@@ -36,16 +32,13 @@ TOLERANCE = 1e-4
 
 def word_states(name: str, sentences: list[list[str]]) -> np.ndarray:
     """Ours, from the words on: cut into pieces, packed into one row and transformed."""
-    (model, weights), text = load_bert(name), Text.of(sentences)
-    examples = pack(Examples(text.lengths, {}), text, range(len(sentences)), model, 256)
-    batch = examples.batch(np.arange(len(sentences)))
-    with new_graph() as graph, tf.variable_scope("model/features"):
-        rows = tf.constant(batch["pieces"]), tf.constant(batch["positions"])
-        states = tf.gather_nd(bert.for_tagging(*rows, model, tf.float32), batch["slots"])
-        variables = Variables(tf.trainable_variables())
-    with new_session(graph) as session:
-        variables.assign(session, weights)
-        return session.run(states)[batch["mask"]]
+    corpus = ner.read([(words, ["B-X"] * len(words)) for words in sentences])
+    config = Config.create(pretrained=name, precision="float32", recase=False)
+    featurizer = load_and_preprocess_data(config, corpus)
+    runner = SessionRunner.build(featurizer)
+    runner.start_from_given_values()
+    batch = featurizer.featurize(corpus.sentences).batch(np.arange(len(sentences)))
+    return runner.predict_on_batch(batch, ["hidden"])[0][batch["mask"]]
 
 
 def main() -> int:

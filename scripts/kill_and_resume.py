@@ -25,14 +25,13 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-import ner.training.trainer  # noqa: F401 (imported once, for all forks)
-from ner.runs import opening as runs
+import ner
+import ner.training.fit  # imported once, for all forks
 from ner.runs.folder import RunFolder
 from ner.runs.inputs import sample_file
-from ner.tagger import Tagger
 
 EPOCHS = 4
-SETTINGS: dict[str, Any] = {"epochs": EPOCHS, "hidden_size": 8, "batch_size": 4}
+SETTINGS: dict[str, Any] = {"epochs": EPOCHS, "hidden_size": 8, "batch_size": 4, "min_batches": 0}
 SETTINGS |= {"epoch_curves": True}
 SETTINGS |= {"learning_rate": 0.03, "half_life": 1.0, "warmup_steps": 5, "word_dropout": 0.1}
 
@@ -72,12 +71,12 @@ def outcome(run: Path) -> dict[str, Any]:
 
 def train(run: Path) -> None:
     """Start the run, or resume it if it had begun."""
-    sources = {"train": [sample_file("dev.conll")]}
-    runs.train(SETTINGS, sources, run, resume=(run / "config.json").exists())
+    data, resume = sample_file("dev.conll"), (run / "config.json").exists()
+    ner.train(data, held_out=0.1, model_path=run, resume=resume, verbose=False, **SETTINGS)
 
 
 def load(run: Path) -> None:
-    Tagger.load(run).tag("Ada Lovelace lived in London.")
+    ner.load(run).tag("Ada Lovelace lived in London.")
 
 
 def forked(function: Callable[[Path], Any], run: Path) -> Any:

@@ -15,9 +15,8 @@ from matplotlib.figure import Figure
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs in a bare checkout
 
 from ner.model.backend import new_graph, tf
-from ner.model.cells import CELLS
-from ner.model.recurrence import static_rnn
-from ner.model.session import new_session
+from ner.model.cells import CELLS, static_rnn
+from ner.model.tuned.session import new_session
 from ner.preprocessing.batching import minibatches
 
 STEPS, EXAMPLES, BATCH_SIZE, LEARNING_RATE, MAX_NORM = 20, 9998, 100, 0.2, 5.0
@@ -28,9 +27,8 @@ def train(cell: str, clip: bool, epochs: int, seed: int) -> np.ndarray:
     with new_graph() as graph:
         tf.set_random_seed(seed)
         bits = tf.placeholder(tf.float32, [None])
-        inputs = tf.pad(
-            bits[:, None, None], [[0, 0], [0, STEPS - 1], [0, 0]]
-        )  # the bit, then zeros
+        then_zeros = [[0, 0], [0, STEPS - 1], [0, 0]]
+        inputs = tf.pad(bits[:, None, None], then_zeros)
         states = static_rnn(CELLS[cell](1, 1), inputs, None, backward=False, steps=STEPS)
         loss = tf.nn.l2_loss(tf.sigmoid(states[:, -1, 0]) - bits)  # half the summed squares
         optimizer = tf.train.GradientDescentOptimizer(LEARNING_RATE)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from ner.cli import main
+from tests.tiny_bert import tiny_bert  # noqa: F401 (a fixture)
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")

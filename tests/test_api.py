@@ -183,14 +183,14 @@ def test_a_pickle_holds_the_whole_tagger(hmm, monkeypatch):
     tagger, text = ner.load(hmm), " ".join(TEXTS)
     monkeypatch.setattr(RunFolder, "existing", None)
     copy = pickle.loads(pickle.dumps(tagger))
-    assert copy.session is not tagger.session and copy.source == tagger.source
+    assert copy.runner.session is not tagger.runner.session and copy.source == tagger.source
     assert copy.tag(text) == tagger.tag(text) != []
 
 
 def test_a_dropped_tagger_frees_its_session_without_the_garbage_collector(hmm):
     tagger = pickle.loads(pickle.dumps(ner.load(hmm)))
     assert tagger.tag(TEXTS[0]) == ner.load(hmm).tag(TEXTS[0])
-    session = weakref.ref(tagger.session)
+    session = weakref.ref(tagger.runner.session)
     del tagger
     assert session() is None
 
@@ -211,7 +211,7 @@ def test_models_come_and_go_beside_eager_code_and_leave_nothing(tmp_path):
             square = variable.assign_add(1.0) * 0 + variable**2
             assert tagger.tag_tokens(TOKENS) == TAGS
         assert tape.gradient(square, variable).numpy() == 2 * (number + 1)
-        graph = weakref.ref(tagger.session.graph)
+        graph = weakref.ref(tagger.runner.session.graph)
         del tagger
         counts.append(leftovers())
         assert graph() is None

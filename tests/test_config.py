@@ -1,31 +1,38 @@
 from dataclasses import asdict, fields
 
+import numpy as np
 import pytest
 
+import ner
 from ner import SettingsError
-from ner.config import Config
-from ner.model.cells import CELLS
-from ner.model.decoders import DECODERS
-from ner.model.encoders import ENCODERS
+from ner.config import Config, flag
+from ner.features.featurizer import load_and_preprocess_data
 from ner.presets import PRESETS
+from ner.training.counting import HmmFitter
+from ner.training.trainer import Trainer
+from tests.tiny import write_data
 
-
-def test_the_choices_are_what_the_model_offers():
-    choices = {setting.name: setting.metadata.get("choices") for setting in fields(Config)}
-    for name, table in {"cell": CELLS, "encoder": ENCODERS, "decoder": DECODERS}.items():
-        assert choices[name] == tuple(table)
+PAIRS = [(["Ada", "saw", "Oslo"], ["B-PER", "O", "B-LOC"])] * 2
+SETTINGS = {setting.name for setting in fields(Config)}
+OTHER = {"cell": "lstm", "encoder": "cnn", "batch_size": 7, "bidirectional": True, "seed": 7}
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_a_setting_overrides_its_preset(preset):
-    assert Config.create(preset, seed=7).seed == 7
+def test_a_setting_overrides_its_preset_and_changes_nothing_else(preset):
+    plain = asdict(Config.create(preset))
+    assert Config.create(**plain) == Config.create(preset)
+    for name, value in OTHER.items():
+        assert asdict(Config.create(preset, **{name: value})) == plain | {name: value}
 
 
-def test_a_setting_brings_what_it_needs():
+def test_a_cell_or_a_pretrained_model_alone_chooses_its_preset():
     assert Config.create(cell="gru") == Config.create("gru")
-    assert Config.create("window", cell="lstm").encoder == "recurrent"
-    assert Config.create("crf", encoder="cnn").embed_size > 0
-    assert Config.create("bilstm-crf", encoder="window").window_size == 1
+    assert Config.create(pretrained="a/b").preset == "bert"
+
+
+def test_numpy_numbers_are_settings():
+    config = Config.create(epochs=np.int64(3), dropout=np.float32(0.5), context=np.False_)
+    assert [*map(type, (config.epochs, config.dropout, config.context))] == [int, float, bool]
 
 
 @pytest.mark.parametrize(
@@ -37,32 +44,48 @@ def test_a_setting_brings_what_it_needs():
         ({"epochs": "3"}, "--epochs must be of type int"),
         ({"dropout": 1}, "below 1"),
         ({"learning_rate": float("nan")}, "--learning-rate must be"),
-        ({"decoder": "crff"}, "one of softmax"),
+        ({"scheme": "iob"}, "one of data, bio"),
+        ({"decoder": "crff"}, "did you mean 'crf'"),
+        ({"features": "colour"}, "unknown feature 'colour'"),
         ({"decoder": "hmm"}, "use --preset hmm"),
         ({"templates": ["colour[0]"]}, "cannot read the template"),
         ({"encoder": "transformer", "heads": 7}, "multiple of --heads"),
         ({"preset": "crf", "decoder": "hmm"}, "use --preset hmm"),
+        ({"preset": "crf", "encoder": "cnn"}, "raise --embed-size"),
     ],
 )
-def test_bad_settings_are_named(settings, message):
+def test_bad_settings_are_named(settings, message, tmp_path):
     with pytest.raises(SettingsError, match=message):
-        Config.create(**settings)
+        ner.train(PAIRS, model_path=tmp_path / "run", **settings)
 
 
-def test_a_small_corpus_gets_smaller_batches_unless_their_size_is_given():
-    preset = Config.create("bilstm-crf")
-    assert [preset.batch_size_for(n, 15 * n) for n in (50, 1500, 14_000)] == [4, 10, 32]
-    assert Config.create("bilstm-crf", batch_size=32).batch_size_for(1500, 22_500) == 32
-    assert Config.create("rnn").batch_size_for(640, 9000) == 32
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_parts_declare_just_the_settings_that_they_read(preset, tiny_bert, monkeypatch):
+    """The oracle is a `Config` that notes what is asked of it."""
+    small = {"hidden_size": 6, "pretrained": str(tiny_bert) * (preset == "bert")}
+    config, corpus, asked = Config.create(preset, **small), ner.read(PAIRS), set()
+
+    def noting(self, name):
+        asked.add(name)
+        return object.__getattribute__(self, name)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Config, "__getattribute__", noting)
+        kind = HmmFitter if preset == "hmm" else Trainer
+        fitter = kind(load_and_preprocess_data(config, corpus), corpus)
+        if preset != "hmm":
+            fitter.schedule.learning_rate(0, 0)
+            asked |= {"patience", "epoch_curves"}  # `fit` reads these
+    declared, asked = fitter.settings_read() - {"preset"}, asked & SETTINGS
+    if preset == "hmm":  # its graph is a CRF's, whose seed and dropout never come into play
+        asked -= {"seed", "input_dropout"}
+    assert declared == asked
 
 
-def test_settings_bring_the_same_over_a_recorded_run():
-    for preset, settings in [("crf", {"cell": "lstm"}), ("bilstm-crf", {"batch_size": 64})]:
-        recorded = asdict(Config.create(preset))
-        assert Config.override(recorded, settings) == Config.create(preset, **settings)
-        assert Config.override(recorded, {}) == Config.create(preset)
-
-
-def test_a_setting_with_no_effect_is_named(caplog):
-    Config.create(encoder="cnn", cell="lstm").warn_of_idle(["encoder", "cell", "layers"])
-    assert caplog.messages == ["warning: --cell has no effect without --encoder recurrent"]
+def test_a_flag_with_no_effect_and_whatever_is_derived_are_named(cli, tmp_path):
+    flags = "--preset crf --dropout 0.1 --window-size 2 --cell lstm --input-dropout 0.1"
+    flags += " --min-batches 5 --min-epochs 1 --min-updates 10"
+    said = cli("train", *write_data(tmp_path), *flags.split(), "-m", tmp_path / "run").err
+    idle = {name for name in SETTINGS if f"warning: {flag(name)} has no effect" in said}
+    assert idle == {"dropout", "window_size", "cell"}
+    assert "batches of 8 sentences" in said and "2 epochs, saved after every 2" in said

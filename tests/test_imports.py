@@ -1,32 +1,53 @@
-"""Imports run one way: cli → runs → training → tagger → model, over layers free of TensorFlow."""
+"""Imports run one way, and only the graph's code needs TensorFlow."""
 
 import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
-
-import pytest
 
 import ner
 
 PACKAGE = Path(ner.__file__).parent
-DOWNWARDS = ["cli", "api", "runs", "results", "training", "summaries", "tagger", "model"]
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+CORE_OF_TENSORFLOW = ("ner.model.backend", "ner.model.tuned.private")
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def imports(module):
+    """Also those inside functions and for type checking, where a cycle likes to hide."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
 
 
-def height(part):
-    return len(DOWNWARDS) - DOWNWARDS.index(part) if part in DOWNWARDS else 0
+def graph(depth):
+    """What imports what, with names cut to so many parts."""
+    edges = {}
+    for module in MODULES.keys() - {"ner"}:
+        own, *others = (".".join(name.split(".")[:depth]) for name in (module, *imports(module)))
+        edges.setdefault(own, set()).update(n for n in others if n.startswith("ner.") and n != own)
+    return edges
 
 
-@pytest.mark.parametrize("part", sorted({p.stem for p in PACKAGE.iterdir() if p.name[0] != "_"}))
-def test_nothing_imports_from_above(part):
-    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/*.py")]:
-        for top, inner, *_ in (f"{name}.".split(".") for name in imports(path)):
-            assert top not in ("scripts", "torch", "transformers", "keras", "pickle"), path
-            assert top != "tensorflow" or path.name == "backend.py", path
-            assert top != "ner" or height(inner) <= height(part), path
+def test_there_is_no_cycle_between_folders_or_between_modules():
+    for depth in (2, 9):
+        assert len([*TopologicalSorter(graph(depth)).static_order()]) > 10
+
+
+def test_only_the_backend_imports_tensorflow_and_nothing_imports_a_pickle():
+    for module in MODULES:
+        libraries = {name.partition(".")[0] for name in imports(module)}
+        assert not libraries & {"scripts", "torch", "transformers", "keras", "pickle"}, module
+        assert "tensorflow" not in libraries or module in CORE_OF_TENSORFLOW, module
+
+
+def test_all_but_the_model_and_its_training_load_without_tensorflow():
+    free = [name for name in MODULES if not name.startswith(("ner.model", "ner.training"))]
+    code = f"import sys; sys.modules['tensorflow'] = None; import {', '.join(free)}"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=PACKAGE.parent)

@@ -5,11 +5,12 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ner.runs import opening as runs
+import ner
 from ner.runs.inputs import sample_file
 
 SETTINGS = {"hidden_size": 8, "embed_size": 8, "batch_size": 8, "learning_rate": 0.15}
 SETTINGS |= {
+    "min_batches": 0,
     "dropout": 0.1,
     "half_life": 1.0,
     "warmup_steps": 3,
@@ -40,8 +41,8 @@ def trained(epochs):
     home = Path(_HOME.name, str(epochs))
     home.mkdir()
     _, train, _, dev = write_data(home)
-    sources = {"train": [train], "dev": dev}
-    return runs.train(SETTINGS | {"epochs": epochs}, sources, home / "run").path
+    ner.train(train, dev, model_path=home / "run", epochs=epochs, verbose=False, **SETTINGS)
+    return home / "run"
 
 
 def copy_of(epochs, directory):

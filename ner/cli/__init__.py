@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ner import logs
+from ner import logs, machine
 from ner.errors import NerError
 
 VERBS = {
@@ -25,6 +25,7 @@ VERBS = {
     "download": "fetch a public data set",
     "embed": "train skip-gram word vectors on raw text",
 }
+_RUN_A_MODEL = ("train", "evaluate", "tag", "shell", "weights", "reproduce")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -40,7 +41,10 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         if name in argv[:1]:  # only the chosen verb pays for its imports
             module = importlib.import_module(f"ner.cli.{name}")
             module.add_arguments(verb)
-            verb.set_defaults(run=module.run)
+            verb.set_defaults(run=module.run, threads=None)
+            if name in _RUN_A_MODEL:
+                meaning = "use at most so many (default: the cores that this process may use)"
+                verb.add_argument("--threads", type=int, metavar="N", help=meaning)
     return parser.parse_args(argv or ["--help"])
 
 
@@ -56,7 +60,7 @@ def main(argv: Sequence[str]) -> int:
     """Run one verb and return the exit status."""
     try:
         args = _parse(argv)
-        with logs.sent_to(logs.screen()):
+        with logs.sent_to(logs.screen()), machine.limited_to(args.threads):
             status: int = args.run(args) or 0
         sys.stdout.flush()
         return status

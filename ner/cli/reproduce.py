@@ -41,8 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tabulate import tabulate
 
-    from ner.runs import opening as runs
     from ner.runs.folder import RunFolder
+    from ner.runs.opening import open_run
 
     experiment = EXPERIMENTS[args.experiment]
     presets = args.presets or list(experiment.published)
@@ -67,8 +67,11 @@ def run(args: argparse.Namespace) -> None:
         for seed in range(1 if config.decoder == "hmm" else args.seeds):  # counting is not random
             logger.info(f"\n{preset}, seed {seed}")
             started = time.perf_counter()
-            folder = runs.train(settings | {"seed": seed}, sources, root / f"{preset}-{seed}")
-            results.append(_figures(folder) | {"seconds": time.perf_counter() - started})
+            with open_run(settings | {"seed": seed}, sources, root / f"{preset}-{seed}") as opened:
+                from ner.training.fit import fit
+
+                fit(opened)
+            results.append(_figures(opened.folder) | {"seconds": time.perf_counter() - started})
         cells = [_spread([result[name] for result in results]) for name in experiment.figures]
         seconds = statistics.mean(result["seconds"] for result in results)
         rows.append([preset, *cells, experiment.published[preset], len(results), f"{seconds:.0f}"])
@@ -105,7 +108,7 @@ def _choose_vectors(args: argparse.Namespace, experiment: Experiment, data: Path
 
 
 def _figures(folder: "RunFolder") -> dict[str, float]:
-    history, test = folder.history(), folder.path / "test_scores.json"
+    history, test = folder.history(), folder.test_scores
     figures = {
         "dev F1": 100 * max(row["dev_f1"] for row in history),
         "last F1": 100 * history[-1]["dev_f1"],

@@ -13,6 +13,7 @@ import ner
 from ner.cli.flags import add_model_flag
 from ner.cli.shell import printable
 from ner.errors import ModelError, SettingsError
+from ner.features.templates.feature import Templates
 
 if TYPE_CHECKING:
     from ner.features.featurizer import Featurizer
@@ -33,7 +34,9 @@ def run(args: argparse.Namespace) -> None:
     if args.top < 1:
         raise SettingsError(f"--top must be at least 1, not {args.top}")
     tagger = ner.load(args.model_path)
-    weights = tagger.weights()
+    wanted = ["transitions", "start", "end"] + [each.name for each in tagger.featurizer.features]
+    names = [name for name in wanted if name in tagger.runner.outputs]
+    weights = dict(zip(names, tagger.runner.predict_on_batch({}, names), strict=True))
     tables = {
         "features": _features(weights, tagger.featurizer, args.top),
         "transitions": _transitions(weights, tagger.featurizer, args.top),
@@ -53,21 +56,25 @@ def run(args: argparse.Namespace) -> None:
 
 def _features(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", top: int) -> Rows:
     """For each tag, the features that speak for it most."""
-    if (table := weights.get("model/features/feature_weights")) is None:
-        return []
-    return [
-        {"tag": tag, "feature": featurizer.features.name(row + 1), "weight": float(column[row])}
-        for tag, column in zip(featurizer.tagset.tags, table[1:].T, strict=True)  # 0 is no feature
-        for row in _strongest(column, column > 0, top)
-    ]
+    rows: Rows = []
+    scoring = [f for f in featurizer.features if isinstance(f, Templates) and f.name in weights]
+    for k, tag in enumerate(featurizer.tagset.tags):
+        found = [
+            {"tag": tag, "feature": feature.index.name(row + 1), "weight": float(column[row])}
+            for feature in scoring
+            for column in [weights[feature.name][1:, k]]  # row 0 is no feature
+            for row in _strongest(column, column > 0, top)
+        ]
+        rows += sorted(found, key=lambda row: -row["weight"])[:top]
+    return rows
 
 
 def _transitions(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", top: int) -> Rows:
     """For the start and each tag, the best of what may legally follow it."""
-    if (pairs := weights.get("model/decoder/transitions")) is None:
+    if (pairs := weights.get("transitions")) is None:
         return []
     tags, (follows, may_start, may_end) = featurizer.tagset.tags, featurizer.tagset.rules()
-    start, end = weights["model/decoder/start"], weights.get("model/decoder/end")
+    start, end = weights["start"], weights.get("end")
     if end is None:  # an MEMM has no weights for ending
         end, may_end = np.zeros(len(tags)), np.zeros(len(tags), bool)
     table = np.block([[start, 0], [pairs, end[:, None]]])  # [1 + K, K + 1]

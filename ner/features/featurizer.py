@@ -1,150 +1,117 @@
-"""All that a tagger learns of its data before training, and how it turns sentences into arrays."""
+"""All that a tagger learns of its data before training, and the one road from there to arrays."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
-from ner.config import Config
+from ner.config import Config, look_up
+from ner.corpus.cutting import Cutter
+from ner.corpus.schemes import LENIENT, SCHEMES
 from ner.corpus.sentence import Corpus, Sentence
-from ner.errors import SettingsError
-from ner.features.bert.files import Bert, load_bert
-from ner.features.bert.passages import PackedExamples, pack
-from ner.features.templates.index import FeatureIndex
-from ner.features.vectors.frozen import FrozenVectors, load_embeddings, load_frozen_vectors
+from ner.errors import ModelError
+from ner.features.bert.feature import Transformer
+from ner.features.characters import Characters
+from ner.features.columns import Columns, read_column
+from ner.features.feature import Feature, Saved, Sources, places_in
+from ner.features.templates.feature import Templates
+from ner.features.vectors.frozen import FrozenVectors
+from ner.features.words import Words
 from ner.preprocessing.batching import Examples
-from ner.preprocessing.tagset import TagSet
-from ner.preprocessing.vocabulary import Alphabet, Vocabulary
-from ner.preprocessing.windows import Text, featurize_windows
+from ner.preprocessing.tagset import UNLABELLED, TagSet
+from ner.preprocessing.words import Text
 
-EMBEDDINGS = "model/features/embeddings"
-_PADDING, _START, _END, _FIRST_WORD = range(4)  # rows of the arrays that are kept per word
+# In the order in which a model sets their vectors side by side, so add to the end.
+FEATURES: list[type[Feature]] = [Words, Characters, FrozenVectors, Transformer, Templates, Columns]
+
+Kind = TypeVar("Kind", bound=Feature)
 
 
 @dataclass(frozen=True)
 class Featurizer:
-    """The ids of words, characters, features and tags, and the frozen vectors."""
+    """A model's features, its tags, and its way of cutting raw text."""
 
     config: Config
-    vocabulary: Vocabulary
-    alphabet: Alphabet
-    features: FeatureIndex
+    features: Sequence[Feature]
     tagset: TagSet
-    embed_size: int  # the setting, unless pretrained vectors start the embeddings
-    bert: Bert | None = None
-    vectors: Sequence[FrozenVectors] = ()
+    cutter: Cutter = field(default_factory=Cutter)
+
+    def __reduce__(self) -> tuple:
+        """It is pickled as it is stored, without all that can be rebuilt."""
+        return Featurizer.load, (self.config, self.save())
+
+    def save(self) -> Saved:
+        return {
+            "features": {feature.name: feature.save() for feature in self.features},
+            "labels": self.tagset.labels,
+            "schemes": [self.tagset.outer.name, self.tagset.inner.name],
+            "cutter": self.cutter.save(),
+        }
 
     @classmethod
-    def empty(cls, config: Config, tagset: TagSet, bert: Bert | None) -> "Featurizer":
-        features = FeatureIndex(config.templates)
-        return cls(config, Vocabulary(), Alphabet(), features, tagset, config.embed_size, bert)
+    def load(cls, config: Config, saved: Saved) -> "Featurizer":
+        kinds = {kind.name: kind for kind in FEATURES}
+        for name in saved["features"].keys() - kinds.keys():
+            raise ModelError(f"this model needs the feature {name!r}; add it to FEATURES first")
+        features = [kinds[name].load(part) for name, part in saved["features"].items()]
+        tagset = TagSet(saved["labels"], *(SCHEMES.get(name, LENIENT) for name in saved["schemes"]))
+        return cls(config, features, tagset, Cutter.load(saved["cutter"]))
 
-    def extended(self, train: Corpus) -> "Featurizer":
-        """With the words, characters, features and types of `train` added."""
-        config = self.config
-        text = Text.of([s.tokens for s in train], config.zero_digits)
-        tags = {tag for sentence in train for tag in sentence.tags}
-        labels = filter(None, (train.scheme.split(tag)[1] for tag in tags))
-        return replace(
-            self,
-            vocabulary=self.vocabulary.extended(
-                text, config.vocab_size if config.embed_size else 0
-            ),
-            alphabet=self.alphabet.extended(text) if config.char_filters else self.alphabet,
-            features=self.features.extended(text),
-            tagset=self.tagset.extended(labels, train.scheme),
-        )
-
-    def axes(self) -> dict[str, Sequence[Hashable]]:
-        """What each row stands for, along the axes of the weights that `extended` can grow."""
-        return {
-            "words": self.vocabulary.rows,
-            "characters": self.alphabet.rows,
-            "features": self.features.rows,
-            "tags": self.tagset.tags,
-        }
-
-    def origins(self, old: "Featurizer") -> dict[str, np.ndarray]:
-        """Along each of those axes, every row's place in the featurizer that this one extends."""
-        old_axes, axes = old.axes(), self.axes()
-        if old.tagset.inner is not self.tagset.inner:  # B-X and I-X both start as the old X
-            types = (self.tagset.inner.split(tag)[1] for tag in self.tagset.tags)
-            axes["tags"] = [old.tagset.inner.tags([label] if label else [])[0] for label in types]
-        places = {axis: {name: row for row, name in enumerate(old_axes[axis])} for axis in axes}
-        return {
-            axis: np.array([places[axis].get(name, -1) for name in axes[axis]]) for axis in axes
-        }
+    def feature(self, kind: type[Kind]) -> Kind | None:
+        return next((feature for feature in self.features if type(feature) is kind), None)
 
     def featurize(
-        self, sentences: Sequence[Sequence[str]], documents: Sequence[int] = ()
+        self, sentences: Sequence[Sentence], documents: Sequence[int] = (), learning: bool = False
     ) -> Examples:
         """The arrays that the model reads. Without `documents`, each sentence stands alone."""
-        config, vocabulary = self.config, self.vocabulary
-        text = Text.of(sentences, config.zero_digits)
-        per_token, per_word = {}, {}
-        if config.templates:
-            per_token["features"] = self.features.vectorize(text)
-        words = [""] * _FIRST_WORD + text.words
-        if config.embed_size:
-            per_word["ids"] = vocabulary.vectorize(words)
-            per_word["ids"][:_FIRST_WORD] = (0, 0), vocabulary.start, vocabulary.end
-        if config.char_filters:
-            per_word["characters"] = self.alphabet.vectorize(words)
-        if self.vectors:
-            per_word["vectors"] = np.hstack([source.embed(words) for source in self.vectors])
-        if per_word:
-            rows = text.tokens + _FIRST_WORD
-            per_token["words"] = featurize_windows(
-                rows, text.lengths, _START, _END, config.window_size
-            )
-        examples = Examples(text.lengths, per_token, per_word, len(self.tagset.tags) - 1)
-        if not self.bert:
-            return examples
-        documents = documents if documents and config.context else range(len(sentences))
-        width = min(config.max_pieces, self.bert.n_positions)
-        return pack(examples, text, documents, self.bert, width, config.recase)
-
-    def featurize_corpus(self, corpus: Corpus) -> Examples:
-        """The same for labelled sentences, with their tags."""
-        examples = self.featurize([sentence.tokens for sentence in corpus], corpus.documents())
-        examples.per_token["labels"] = self.tagset.vectorize(corpus)
+        text = replace(_text(self.config, sentences), documents=documents, learning=learning)
+        examples = Examples(text.lengths, padding_label=len(self.tagset.tags) - 1)
+        for feature in self.features:
+            examples = feature.featurize(self.config, text, examples)
         return examples
 
-    def featurize_for_training(self, corpus: Corpus) -> Examples:
-        """The same, with sentences cut up where the model would not notice."""
-        config, examples = self.config, self.featurize_corpus(corpus)
-        if isinstance(examples, PackedExamples):  # so that no example spans two rows
-            rows = examples.per_token["slots"][:, 0]
-            cuts = np.union1d([*examples.starts, len(rows)], np.flatnonzero(np.diff(rows)) + 1)
-            tags = [tag for sentence in corpus for tag in sentence.tags]
-            parts = [Sentence(tags[a:b], tags[a:b]) for a, b in pairwise(cuts)]
-            examples.per_token["labels"] = self.tagset.vectorize(Corpus(parts, corpus.scheme))
-            batch_rows = max(
-                1, config.batch_size_for(len(cuts), len(rows)) // examples.pieces.shape[1]
-            )
-            return replace(examples, lengths=np.diff(cuts), batch_rows=batch_rows)
-        if config.tags_tokens_alone:
-            return replace(examples, lengths=np.ones(examples.lengths.sum(), int))
-        return replace(examples, lengths=examples.lengths[examples.lengths > 0])
+    def labelled(self, corpus: Corpus, learning: bool = False) -> Examples:
+        """The same with `labels`; and if some are unknown, with the tags that are `allowed`."""
+        examples = self.featurize(corpus.sentences, corpus.documents(), learning)
+        labels = self.tagset.vectorize(corpus)
+        if learning:
+            whole, examples = examples, examples.for_training()
+            labels = self.tagset.forget_across(labels, np.setdiff1d(examples.starts, whole.starts))
+        if (labels == UNLABELLED).any():
+            examples = examples.with_arrays(allowed=self.tagset.allowed(corpus, labels))
+        return examples.with_arrays(labels=labels)
+
+    def extended(self, config: Config, train: Corpus, cutter: Cutter) -> "Featurizer":
+        """For fine-tuning: with the words, characters, features and types of `train` added."""
+        text = replace(_text(config, train.sentences), learning=True)
+        features = [feature.extended(config, text) for feature in self.features]
+        return Featurizer(config, features, self.tagset.extended(train), cutter)
+
+    def origins(self, old: "Featurizer") -> dict[str, np.ndarray]:
+        """Along each axis that grows, every row's place in the featurizer that this extends."""
+        tags = self.tagset.tags
+        if old.tagset.inner is not self.tagset.inner:  # B-X and I-X both start as the old X
+            types = (self.tagset.inner.split(tag)[1] for tag in tags)
+            tags = [old.tagset.inner.tags([label] if label else [])[0] for label in types]
+        origins = {"tags": places_in(old.tagset.tags, tags)}
+        for feature, earlier in zip(self.features, old.features, strict=True):
+            origins |= feature.origins(earlier)
+        return origins
 
 
 def load_and_preprocess_data(
-    config: Config, train: Corpus, sources: Sequence[str | Path] = (), vocab: Path | None = None
-) -> tuple[Featurizer, dict[str, np.ndarray]]:
-    """A featurizer for `train`, and the weights that start from given values, by name."""
-    bert, weights = load_bert(config.pretrained) if config.pretrained else (None, {})
-    tagset = TagSet.empty(train.scheme, config.scheme)
-    featurizer = Featurizer.empty(config, tagset, bert).extended(train)
-    if sources and config.decoder == "hmm":
-        raise SettingsError("an HMM counts words and cannot use --vectors; try --preset crf")
-    words = Text.of([s.tokens for s in train], config.zero_digits).words
-    tuned = sources if config.tune_vectors and config.embed_size else ()
-    frozen = load_frozen_vectors(words, () if tuned else sources, vocab, config.extra_vectors)
-    dense = config.embed_size or config.char_filters or bert or frozen
-    if not dense and (config.encoder != "none" or not config.templates):
-        raise SettingsError("the encoder has no features to read; raise --embed-size above 0")
-    embeddings = load_embeddings(featurizer.vocabulary, words, tuned, vocab, config)
-    weights |= {EMBEDDINGS: embeddings} if config.embed_size else {}
-    return replace(featurizer, embed_size=embeddings.shape[1], vectors=frozen), weights
+    config: Config, train: Corpus, sources: Sources | None = None, cutter: Cutter | None = None
+) -> Featurizer:
+    """A featurizer with the features that the run asks for, learnt from `train`."""
+    for name in config.features:
+        look_up("feature", name, {kind.name: kind for kind in FEATURES})
+    text = replace(_text(config, train.sentences), learning=True)
+    features = [kind.create(config, text, sources or Sources()) for kind in FEATURES]
+    tagset = TagSet.empty(train.scheme, config.scheme).extended(train)
+    return Featurizer(config, [*filter(None, features)], tagset, cutter or Cutter())
+
+
+def _text(config: Config, sentences: Sequence[Sentence]) -> Text:
+    columns = {name: read_column(sentences, name) for name in config.feature_column}
+    return replace(Text.of(sentences, config.zero_digits), columns=columns)

@@ -5,9 +5,9 @@ A model is a folder, or a name on the Hugging Face hub. The libraries are import
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -109,6 +109,17 @@ def read_json(name: str, filename: str) -> dict:
 
 def read_weights(name: str, wanted: Callable[[str], object]) -> dict[str, np.ndarray]:
     """The tensors whose names are `wanted`, in float32. Only safetensors are read: no pickles."""
+    tensors = _tensors(name, wanted)
+    return {key: file.get_tensor(key).astype(np.float32, copy=False) for key, file in tensors}
+
+
+def read_shapes(name: str, wanted: Callable[[str], object]) -> dict[str, list[int]]:
+    """Their shapes alone."""
+    return {key: file.get_slice(key).get_shape() for key, file in _tensors(name, wanted)}
+
+
+def _tensors(name: str, wanted: Callable[[str], object]) -> Iterator[tuple[str, Any]]:
+    """Each name that is `wanted`, and the open file that holds its tensor."""
     import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
     from safetensors import SafetensorError, safe_open
 
@@ -118,12 +129,9 @@ def read_weights(name: str, wanted: Callable[[str], object]) -> dict[str, np.nda
         paths = [
             model_file(name, shard) for shard in {shards[key] for key in filter(wanted, shards)}
         ]
-    weights = {}
     for path in filter(None, paths):
         try:
             with safe_open(path, "numpy") as file:
-                for key in filter(wanted, file.keys()):
-                    weights[key] = file.get_tensor(key).astype(np.float32, copy=False)
+                yield from ((key, file) for key in filter(wanted, file.keys()))
         except SafetensorError as error:
             raise DataError(f"{name} is damaged ({error}); fetch the model again") from None
-    return weights

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeAlias
 
+from ner.model.tuned.private import forget_custom_gradients
+
 
 @contextmanager
 def _silenced_stderr() -> Iterator[None]:
@@ -28,10 +30,8 @@ os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "true")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 with _silenced_stderr():
     import tensorflow.compat.v1 as tf
-    from tensorflow.core.protobuf.config_pb2 import CallableOptions
-    from tensorflow.python.framework import ops
 
-__all__ = ["CallableOptions", "Tensor", "new_graph", "scan", "tf", "while_loop"]
+__all__ = ["Tensor", "new_graph", "scan", "tf", "while_loop"]
 
 Tensor: TypeAlias = Any  # TensorFlow ships no types for `compat.v1`
 
@@ -54,9 +54,4 @@ def new_graph() -> Iterator[tf.Graph]:
     finally:
         tf.get_logger().removeFilter(not_a_deprecation)
     graph.finalize()
-    # `tf.custom_gradient` files its closures in a global registry, where they would pin the graph.
-    for operation in graph.get_operations():
-        if operation.type == "IdentityN" and "_gradient_op_type" in operation.node_def.attr:
-            ops._gradient_registry._registry.pop(
-                operation.get_attr("_gradient_op_type").decode(), None
-            )
+    forget_custom_gradients(graph)

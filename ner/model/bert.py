@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from ner.features.bert.files import Bert
+from ner.features.bert.passages import PIECES_AT_ONCE
 from ner.model.attention import self_attention
 from ner.model.backend import Tensor, tf, while_loop
+from ner.model.context import Context
 from ner.model.layers import dense, layer_norm, weights
-
-PIECES_AT_ONCE = 2048  # in tagging; a longer input goes through in parts, in bounded memory
 
 
 def product_type(precision: str) -> tf.DType:
@@ -41,7 +41,7 @@ def transform(
             x = layer_norm(x + dropout(tf.cast(update, tf.float32)), bert.epsilon, scope)
             return x, tf.cast(x, dtype)
 
-    with tf.variable_scope("bert", initializer=tf.zeros_initializer()):
+    with tf.variable_scope(tf.get_variable_scope(), initializer=tf.zeros_initializer()):
         # The pieces' table stays as it is: tuning it is slow, and parts seen words from unseen.
         x = tf.stop_gradient(tf.gather(weights("pieces", [bert.n_pieces, bert.size]), pieces))
         x += tf.gather(weights("positions", [bert.n_positions, bert.size]), positions)
@@ -66,15 +66,18 @@ def _gelu(x: Tensor) -> Tensor:
     return 0.5 * x * (1 + tf.math.erf(x * 2**-0.5))
 
 
-def for_training(
-    pieces: Tensor, positions: Tensor, bert: Bert, dtype: tf.DType, dropout: Callable, frozen: int
-) -> Tensor:
-    """Beside products in bfloat16, the steps between them are slow enough for XLA to be worth it.
+def encode(pieces: Tensor, positions: Tensor, bert: Bert, context: Context) -> Tensor:
+    """`transform`, as suits training or tagging.
 
+    Beside products in bfloat16, the steps between them are slow enough for XLA to be worth it.
     It compiles for each shape, and so all training batches have the same.
     """
+    dtype = product_type(context.config.precision)
+    if not context.dropout.training:
+        return for_tagging(pieces, positions, bert, dtype)
+    frozen = int(bert.layers * context.config.frozen_share)
     fused = tf.xla.experimental.jit_scope if dtype == tf.bfloat16 else nullcontext
-    return transform(pieces, positions, bert, dtype, dropout, frozen, fused)
+    return transform(pieces, positions, bert, dtype, context.inner_dropout, frozen, fused)
 
 
 def for_tagging(pieces: Tensor, positions: Tensor, bert: Bert, dtype: tf.DType) -> Tensor:

@@ -1,35 +1,21 @@
-"""Recurrent cells.
+"""Recurrent cells, and the textbook way to run one. `x` is [B, D]; states and gates are [B, H].
 
-Every gate computes `x U + b + h W`. The first part needs no state, so `project` can do it for all
-steps at once; `step` does the rest. `x` is [B, D]; states and gates are [B, H].
+Every gate starts from `x U + b + h W`. `project` does the part that needs no state, and `step`,
+the cell's formula, does the rest.
 """
 
-from collections.abc import Callable
 from typing import ClassVar
 
 from ner.model.backend import Tensor, tf
-from ner.model.layers import weights, zeros
-from ner.model.lookups import affine
+from ner.model.layers import affine, weights, zeros
 
-Named = dict[str, Tensor]
-
-
-def _through_sigmoid(y: Tensor, d_y: Tensor) -> Tensor:
-    return tf.raw_ops.SigmoidGrad(y=y, dy=d_y)  # d_y ∘ y ∘ (1 − y), as one operation
-
-
-def _through_tanh(y: Tensor, d_y: Tensor) -> Tensor:
-    return tf.raw_ops.TanhGrad(y=y, dy=d_y)  # d_y ∘ (1 − y²)
+Named = dict[str, Tensor]  # by gate
 
 
 class Cell:
     """What all cells share. A new cell needs only `gates` and `step`."""
 
-    # Each gate's name, and the name in the step's memo of what its `W` multiplies.
-    gates: ClassVar[dict[str, str]]
-
-    # Optional, for speed: (memo, d_output, d_new_state, transposed W) → (d_gates, d_state).
-    step_gradient: Callable[..., tuple[Named, Tensor]] | None = None
+    gates: ClassVar[tuple[str, ...]]
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
         self.input_size = input_size
@@ -53,7 +39,7 @@ class Cell:
         return {g: weights(f"W_{g}", [self.output_size, self.output_size]) for g in self.gates}
 
     def step(self, x: Named, state: Tensor, W: Named) -> tuple[Tensor, Tensor, Named]:
-        """(projected inputs, state) → (output, new state, a memo for `step_gradient`)."""
+        """(projected inputs, state) → (output, new state, the gates' values)."""
         raise NotImplementedError
 
     def __call__(self, inputs: Tensor, state: Tensor, scope: str = "cell") -> tuple[Tensor, Tensor]:
@@ -63,52 +49,30 @@ class Cell:
 
 
 class RNNCell(Cell):
-    """h' = σ(x U + h W + b)"""
-
-    gates: ClassVar = {"h": "h"}
+    gates = ("h",)
 
     def step(self, x: Named, h: Tensor, W: Named) -> tuple[Tensor, Tensor, Named]:
         new_h = tf.sigmoid(x["h"] + h @ W["h"])
-        return new_h, new_h, {"h": h, "new_h": new_h}
-
-    def step_gradient(
-        self, memo: Named, d_output: Tensor, d_h: Tensor, W_T: Named
-    ) -> tuple[Named, Tensor]:
-        d_gate = _through_sigmoid(memo["new_h"], d_output + d_h)
-        return {"h": d_gate}, d_gate @ W_T["h"]
+        return new_h, new_h, {"h": new_h}
 
 
 class GRUCell(Cell):
-    """h' = z ∘ h + (1 − z) ∘ c: an update gate z blends the state with a candidate c."""
+    """An update gate z blends the state with a candidate c, which sees what a reset gate r lets."""
 
-    gates: ClassVar = {"z": "h", "r": "h", "c": "rh"}
+    gates = ("z", "r", "c")
 
     def step(self, x: Named, h: Tensor, W: Named) -> tuple[Tensor, Tensor, Named]:
         z = tf.sigmoid(x["z"] + h @ W["z"])
         r = tf.sigmoid(x["r"] + h @ W["r"])
-        rh = r * h
-        c = tf.tanh(x["c"] + rh @ W["c"])
-        new_h = c + z * (h - c)
-        return new_h, new_h, {"h": h, "z": z, "r": r, "rh": rh, "c": c}
-
-    def step_gradient(
-        self, memo: Named, d_output: Tensor, d_h: Tensor, W_T: Named
-    ) -> tuple[Named, Tensor]:
-        h, z, r, c = (memo[name] for name in "hzrc")
-        d_new_h = d_output + d_h
-        d_kept = d_new_h * z
-        d_z = _through_sigmoid(z, d_new_h * (h - c))
-        d_c = _through_tanh(c, d_new_h - d_kept)
-        d_rh = d_c @ W_T["c"]
-        d_r = _through_sigmoid(r, d_rh * h)
-        d_h = d_kept + d_rh * r + d_z @ W_T["z"] + d_r @ W_T["r"]
-        return {"z": d_z, "r": d_r, "c": d_c}, d_h
+        c = tf.tanh(x["c"] + (r * h) @ W["c"])
+        new_h = c + z * (h - c)  # z ∘ h + (1 − z) ∘ c
+        return new_h, new_h, {"z": z, "r": r, "c": c}
 
 
 class LSTMCell(Cell):
-    """c' = f ∘ c + i ∘ g and h' = o ∘ tanh(c'): input, forget and output gates guard a memory c."""
+    """Input, forget and output gates guard a memory c."""
 
-    gates: ClassVar = {"i": "h", "f": "h", "o": "h", "g": "h"}
+    gates = ("i", "f", "o", "g")
 
     @property
     def state_size(self) -> tuple[int, int]:
@@ -116,27 +80,27 @@ class LSTMCell(Cell):
 
     def step(self, x: Named, state: Tensor, W: Named) -> tuple[Tensor, Tensor, Named]:
         h, c = state
-        i, f, o = (tf.sigmoid(x[gate] + h @ W[gate]) for gate in "ifo")
+        i = tf.sigmoid(x["i"] + h @ W["i"])
+        f = tf.sigmoid(x["f"] + h @ W["f"])
+        o = tf.sigmoid(x["o"] + h @ W["o"])
         g = tf.tanh(x["g"] + h @ W["g"])
         new_c = f * c + i * g
-        shown = tf.tanh(new_c)
-        new_h = o * shown
-        memo = {"h": h, "c": c, "i": i, "f": f, "o": o, "g": g, "shown": shown}
-        return new_h, (new_h, new_c), memo
-
-    def step_gradient(
-        self, memo: Named, d_output: Tensor, d_state: Tensor, W_T: Named
-    ) -> tuple[Named, Tensor]:
-        c, i, f, o, g, shown = (memo[name] for name in (*"cifog", "shown"))
-        d_new_h = d_output + d_state[0]
-        d_new_c = d_state[1] + _through_tanh(shown, d_new_h * o)
-        d_gates = {
-            "i": _through_sigmoid(i, d_new_c * g),
-            "f": _through_sigmoid(f, d_new_c * c),
-            "o": _through_sigmoid(o, d_new_h * shown),
-            "g": _through_tanh(g, d_new_c * i),
-        }
-        return d_gates, (tf.add_n([d_gates[gate] @ W_T[gate] for gate in "ifog"]), d_new_c * f)
+        new_h = o * tf.tanh(new_c)
+        return new_h, (new_h, new_c), {"i": i, "f": f, "o": o, "g": g}
 
 
 CELLS: dict[str, type[Cell]] = {"rnn": RNNCell, "gru": GRUCell, "lstm": LSTMCell}
+
+
+def static_rnn(cell: Cell, inputs: Tensor, lengths: Tensor, backward: bool, steps: int) -> Tensor:
+    """[B, T, D] → [B, T, H], with a copy of the cell in the graph for each of the T `steps`."""
+
+    def in_reading_order(x: Tensor) -> Tensor:
+        return tf.reverse_sequence(x, lengths, seq_axis=1) if backward else x
+
+    state = cell.zero_state(tf.shape(inputs)[0])
+    outputs = []
+    for x in tf.unstack(in_reading_order(inputs), steps, axis=1):
+        output, state = cell(x, state, scope="cell")
+        outputs.append(output)
+    return in_reading_order(tf.stack(outputs, axis=1))

@@ -60,10 +60,12 @@ class Variables:
     def read(self, session: tf.Session) -> dict[str, np.ndarray]:
         return session.run(self._variables)
 
-    def assign(self, session: tf.Session, values: Mapping[str, np.ndarray]) -> None:
+    def assign(
+        self, session: tf.Session, values: Mapping[str, np.ndarray], scope: str = ""
+    ) -> None:
         """Feed `values` to the variables' initialisers, so that no table enters the graph."""
-        initializers = {name: self._variables[name].initializer for name in values}
-        session.run(initializers, {initializers[name].inputs[1]: values[name] for name in values})
+        starts = {n: self._variables[f"{scope}/{n}".lstrip("/")].initializer for n in values}
+        session.run(starts, {starts[name].inputs[1]: values[name] for name in values})
 
     def carry_over(
         self, session: tf.Session, old: Mapping[str, np.ndarray], origins: Mapping[str, np.ndarray]

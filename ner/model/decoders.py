@@ -6,51 +6,68 @@ over whole paths. In all of them a path that breaks the tag scheme is impossible
 
 import numpy as np
 
+from ner.config import reads
 from ner.model.backend import Tensor, tf
+from ner.model.context import Context
 from ner.model.lattice import IMPOSSIBLE, Lattice, log_partition, path_score, sum_product
 from ner.model.layers import zeros
-from ner.preprocessing.tagset import TagSet
 
 
+@reads()
 class Decoder:
     """What all decoders share: the legal paths, scored by the logits alone."""
 
-    def __init__(self, logits: Tensor, lengths: Tensor, tagset: TagSet) -> None:
-        self.logits = logits
-        rules = (tf.constant(np.where(allowed, 0, IMPOSSIBLE)) for allowed in tagset.rules())
-        transitions, start, end = rules
-        legal = Lattice(tf.cast(logits, tf.float64), transitions, start, end, lengths)
+    def __init__(self, logits: Tensor, context: Context) -> None:
+        self.logits, self.context, self.config = logits, context, context.config
+        rules = (np.where(allowed, 0, IMPOSSIBLE) for allowed in context.tagset.rules())
+        transitions, start, end = map(tf.constant, rules)
+        legal = Lattice(tf.cast(logits, tf.float64), transitions, start, end, context.lengths)
         self.lattice = self.add_scores(legal)
 
     def add_scores(self, legal: Lattice) -> Lattice:
         """The lattice with this decoder's own weights."""
         return legal
 
-    def loss(self, labels: Tensor, mask: Tensor) -> Tensor:
-        """−log P(labels) for each sentence, [B]."""
+    def loss(self, labels: Tensor) -> Tensor:
+        """Each token's part of −log P(labels), [B, T]."""
         raise NotImplementedError
 
+    def partial_loss(self, allowed: Tensor) -> Tensor:
+        """The same where labels are unknown: P sums the paths that keep to `allowed` [B, T, K]."""
+        ruled_out = tf.cast(~allowed & self.context.mask[:, :, None], tf.float64) * IMPOSSIBLE
+        agreeing = self.lattice._replace(emissions=self.lattice.emissions + ruled_out)
+        return self.per_token(log_partition(self.lattice) - log_partition(agreeing))
 
-def _learned(name: str, rule: Tensor) -> Tensor:
-    """Weights for tags, or pairs of tags, on top of the scheme's rule."""
-    shape = rule.shape.as_list()
-    return rule + tf.cast(zeros(name, shape, ("tags",) * len(shape)), tf.float64)
+    def per_token(self, losses: Tensor) -> Tensor:
+        """Each sentence's loss [B], shared out evenly among its tokens."""
+        lengths = tf.cast(tf.maximum(self.context.lengths, 1), tf.float32)
+        shares = tf.cast(losses, tf.float32) / lengths
+        return tf.broadcast_to(shares[:, None], tf.shape(self.context.mask))
+
+    def learned(self, name: str, rule: Tensor) -> Tensor:
+        """Weights for tags, or pairs of tags, on top of the scheme's rule."""
+        shape = rule.shape.as_list()
+        weights = self.context.shown[name] = zeros(name, shape, ("tags",) * len(shape))
+        return rule + tf.cast(weights, tf.float64)
 
 
 class Softmax(Decoder):
     """P(y | x) = Π P(yₜ | x)"""
 
-    def loss(self, labels: Tensor, mask: Tensor) -> Tensor:
-        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=self.logits)
-        return tf.reduce_sum(losses * tf.cast(mask, tf.float32), axis=1)
+    def loss(self, labels: Tensor) -> Tensor:
+        return tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=self.logits)
+
+    def partial_loss(self, allowed: Tensor) -> Tensor:
+        agreeing = tf.where_v2(allowed, self.logits, -1e9)
+        return tf.reduce_logsumexp(self.logits, axis=2) - tf.reduce_logsumexp(agreeing, axis=2)
 
 
 class MEMM(Decoder):
     """P(y | x) = Π P(yₜ | yₜ₋₁, x)"""
 
     def add_scores(self, legal: Lattice) -> Lattice:
-        transitions = _learned("transitions", legal.transitions)
-        start = _learned("start", legal.start)
+        transitions = self.learned("transitions", legal.transitions)
+        start = self.learned("start", legal.start)
         scores = legal.emissions + legal.last_step()[:, :, None] * legal.end
         # A step's normaliser depends on the tag before it, so that tag's emission carries it.
         flat = sum_product(tf.reshape(scores, [-1, scores.shape[-1]]), tf.transpose(transitions))
@@ -60,8 +77,8 @@ class MEMM(Decoder):
         scores -= tf.pad(first, [[0, 0], [0, tf.shape(scores)[1] - 1], [0, 0]])
         return legal._replace(emissions=scores, transitions=transitions, start=start)
 
-    def loss(self, labels: Tensor, mask: Tensor) -> Tensor:
-        return -tf.cast(path_score(self.lattice, labels), tf.float32)
+    def loss(self, labels: Tensor) -> Tensor:
+        return self.per_token(-path_score(self.lattice, labels))
 
 
 class CRF(Decoder):
@@ -69,14 +86,13 @@ class CRF(Decoder):
 
     def add_scores(self, legal: Lattice) -> Lattice:
         return legal._replace(
-            transitions=_learned("transitions", legal.transitions),
-            start=_learned("start", legal.start),
-            end=_learned("end", legal.end),
+            transitions=self.learned("transitions", legal.transitions),
+            start=self.learned("start", legal.start),
+            end=self.learned("end", legal.end),
         )
 
-    def loss(self, labels: Tensor, mask: Tensor) -> Tensor:
-        losses = log_partition(self.lattice) - path_score(self.lattice, labels)
-        return tf.cast(losses, tf.float32)
+    def loss(self, labels: Tensor) -> Tensor:
+        return self.per_token(log_partition(self.lattice) - path_score(self.lattice, labels))
 
 
 # An HMM is a CRF whose weights are log probabilities, found by counting: see hmm.py.

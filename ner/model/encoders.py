@@ -4,34 +4,31 @@ Whatever stands at padded steps, an encoder's output at the real ones must not d
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
 
-from ner.config import Config
+from ner import machine
+from ner.config import Config, look_up, reads
+from ner.errors import SettingsError
 from ner.model.attention import relative_bias, self_attention
 from ner.model.backend import Tensor, tf
-from ner.model.cells import CELLS
-from ner.model.layers import Dropout, dense, rms_norm
-from ner.model.recurrence import dynamic_rnn, in_two_lanes, static_rnn
+from ner.model.cells import CELLS, Cell, static_rnn
+from ner.model.context import Context
+from ner.model.layers import dense, rms_norm
+from ner.model.tuned.loops import dynamic_rnn
 
 DILATIONS = (1, 2, 4)
 ATTENTION_SPAN = 256  # longer sentences attend in blocks, to keep time and memory linear
 
 
-@dataclass(frozen=True)
-class Context:
-    """What an encoder may need beside its input."""
-
-    config: Config
-    mask: Tensor  # [B, T], true at real tokens
-    lengths: Tensor  # [B]
-    dropout: Dropout
-    static_steps: int | None = None  # T, if the graph is to be unrolled
-
-    def inner_dropout(self, x: Tensor) -> Tensor:
-        return self.dropout(x, self.config.inner_dropout)
+def _has_layers(config: Config) -> bool:
+    return config.layers > 1
 
 
+@reads()
+def none(x: Tensor, context: Context) -> Tensor:
+    return x
+
+
+@reads("hidden_size", "layers", inner_dropout=_has_layers)
 def window(x: Tensor, context: Context) -> Tensor:
     """A feed-forward network; its only context is the window in its features."""
     for layer in range(context.config.layers):
@@ -40,24 +37,29 @@ def window(x: Tensor, context: Context) -> Tensor:
     return x
 
 
+@reads("cell", "bidirectional", "hidden_size", "layers", inner_dropout=_has_layers)
 def recurrent(x: Tensor, context: Context) -> Tensor:
     """Layers of RNN, GRU or LSTM cells, in one direction or both."""
-    config, steps = context.config, context.static_steps
-    run = partial(dynamic_rnn, training=context.dropout.training)
-    if steps:
-        run = partial(static_rnn, steps=steps)
-    elif context.dropout.training and not config.bidirectional:
-        run = partial(in_two_lanes, run)
+    config = context.config
     directions = ("forward", "backward") if config.bidirectional else ("forward",)
     for layer in range(config.layers):
         x = context.inner_dropout(x) if layer else x
-        cell = CELLS[config.cell](x.shape[-1], config.hidden_size)
+        cell = look_up("cell", config.cell, CELLS)(x.shape[-1], config.hidden_size)
         outputs = []
         for direction in directions:
             with tf.variable_scope(f"layer_{layer}/{direction}"):
-                outputs.append(run(cell, x, context.lengths, direction == "backward"))
+                outputs.append(_unroll(cell, x, direction == "backward", context))
         x = tf.concat(outputs, axis=-1)
     return x
+
+
+def _unroll(cell: Cell, x: Tensor, backward: bool, context: Context) -> Tensor:
+    """The textbook's graph if it was asked for; else the same result, sooner."""
+    if context.static_steps:
+        return static_rnn(cell, x, context.lengths, backward, context.static_steps)
+    training = context.dropout.training
+    lanes = machine.lanes() // (1 + context.config.bidirectional) if training else 1
+    return dynamic_rnn(cell, context.by_word(x), context.lengths, backward, training, lanes)
 
 
 def _convolve(x: Tensor, context: Context, dilation: int, scope: str) -> Tensor:
@@ -72,35 +74,41 @@ def _convolve(x: Tensor, context: Context, dilation: int, scope: str) -> Tensor:
         return x + context.inner_dropout(dense(matches, x.shape[-1], "output"))
 
 
-def _to_hidden_size(x: Tensor, config: Config) -> Tensor:
+def _to_hidden_size(x: Tensor, context: Context) -> Tensor:
     """Residual layers keep their width, so the features must have it first."""
-    return x if x.shape[-1] == config.hidden_size else dense(x, config.hidden_size, "input")
+    H = context.config.hidden_size
+    return x if x.shape[-1] == H else context.by_word(x).map(lambda v: dense(v, H, "input")).tensor
 
 
+@reads("hidden_size", "layers", "inner_dropout")
 def cnn(x: Tensor, context: Context) -> Tensor:
     """Stacked convolutions; each layer sees one more token on either side."""
-    x = _to_hidden_size(x, context.config)
+    x = _to_hidden_size(x, context)
     for layer in range(context.config.layers):
         x = _convolve(x, context, 1, f"layer_{layer}")
     return rms_norm(x, "norm")
 
 
+@reads("hidden_size", "layers", "inner_dropout")
 def idcnn(x: Tensor, context: Context) -> Tensor:
     """One block of ever more dilated convolutions, applied `layers` times with the same weights."""
-    x = _to_hidden_size(x, context.config)
+    x = _to_hidden_size(x, context)
     for dilation in DILATIONS * context.config.layers:
         x = _convolve(x, context, dilation, f"dilation_{dilation}")
     return rms_norm(x, "norm")
 
 
+@reads("hidden_size", "layers", "heads", "inner_dropout")
 def transformer(x: Tensor, context: Context) -> Tensor:
     """Layers of self-attention and a feed-forward network, each normalised on its way in."""
     config, H = context.config, context.config.hidden_size
+    if H % config.heads:
+        raise SettingsError("--hidden-size must be a multiple of --heads")
     B, T = tf.unstack(tf.shape(context.mask))
     span = tf.minimum(T, ATTENTION_SPAN)
     to_whole_blocks = [[0, 0], [0, -T % span]]
     mask = tf.reshape(tf.pad(context.mask, to_whole_blocks), [-1, span])
-    x = tf.reshape(tf.pad(_to_hidden_size(x, config), [*to_whole_blocks, [0, 0]]), [-1, span, H])
+    x = tf.reshape(tf.pad(_to_hidden_size(x, context), [*to_whole_blocks, [0, 0]]), [-1, span, H])
     for layer in range(config.layers):
         with tf.variable_scope(f"layer_{layer}"):
             bias = relative_bias(config.heads, span) + tf.where_v2(mask, 0.0, -1e9)[:, None, None]
@@ -111,7 +119,7 @@ def transformer(x: Tensor, context: Context) -> Tensor:
 
 
 ENCODERS: dict[str, Callable[[Tensor, Context], Tensor]] = {
-    "none": lambda x, _: x,
+    "none": none,
     "window": window,
     "recurrent": recurrent,
     "cnn": cnn,

@@ -7,10 +7,11 @@ weight is the log ratio of the two. So a token's weights add up to the most spec
 training can offer, and an unknown word falls back on its suffix and shape.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ner.features.featurizer import Featurizer
-from ner.preprocessing.batching import Examples
+from ner.preprocessing.tagset import UNLABELLED, TagSet
 from ner.presets import HMM_TEMPLATES
 
 TRANSITION_PRIOR = 0.1  # added to the count of each legal transition
@@ -19,25 +20,31 @@ WORD_PRIOR = 0.7  # and against a word
 RARE = 2  # unknown words resemble those seen at most this often, so shapes and suffixes count those
 
 
-def estimate(featurizer: Featurizer, examples: Examples) -> dict[str, np.ndarray]:
-    """Values for the variables of a CRF over sparse features, by name."""
-    labels = examples.per_token["labels"]
-    follows, may_start, may_end = featurizer.tagset.rules()
-    K = len(may_start)
+class Tables(NamedTuple):
+    """The weights of a CRF over hand-made features."""
+
+    transitions: np.ndarray  # [K, K]
+    start: np.ndarray  # [K]
+    end: np.ndarray  # [K]
+    features: np.ndarray  # [features, K]
+
+
+def estimate(
+    features: np.ndarray, n_features: int, labels: np.ndarray, starts: np.ndarray, tagset: TagSet
+) -> Tables:
+    """From feature ids [N, templates], tag ids [N] and the tokens that start a sentence."""
+    follows, may_start, may_end = tagset.rules()
+    K, known = len(may_start), labels != UNLABELLED
 
     # The sentence's edge is state K, which starts every sentence and follows its last tag.
-    states = np.append(np.insert(labels, examples.starts, K), K)
+    states = np.append(np.insert(labels, starts, K), K)
+    pairs = np.stack([states[:-1], states[1:]])
     counts = TRANSITION_PRIOR * np.block([[follows, may_end[:, None]], [may_start, False]])
-    np.add.at(counts, (states[:-1], states[1:]), 1)
+    np.add.at(counts, tuple(pairs[:, (pairs != UNLABELLED).all(axis=0)]), 1)
     moves = np.log(np.where(counts > 0, counts / counts.sum(axis=1, keepdims=True), 1))
 
-    emissions = _emissions(examples.per_token["features"], labels, len(featurizer.features), K)
-    return {
-        "model/decoder/transitions": moves[:K, :K],
-        "model/decoder/start": moves[K, :K],
-        "model/decoder/end": moves[:K, K],
-        "model/features/feature_weights": emissions,
-    }
+    emissions = _emissions(features[known], labels[known], n_features, K)
+    return Tables(moves[:K, :K], moves[K, :K], moves[:K, K], emissions)
 
 
 def _emissions(features: np.ndarray, labels: np.ndarray, n_features: int, K: int) -> np.ndarray:

@@ -7,7 +7,6 @@ U distinct words of a batch.
 import itertools
 
 from ner.model.backend import Tensor, tf
-from ner.model.lookups import affine
 
 GROWING_AXES = "growing_axes"
 
@@ -31,6 +30,14 @@ def zeros(name: str, shape: list[int], axes: tuple[str | None, ...] = ()) -> Ten
     return weights(name, shape, tf.zeros_initializer(), axes)
 
 
+def affine(inputs: Tensor, W: Tensor, b: Tensor) -> Tensor:
+    """`x W + b` on the last axis."""
+    if inputs.shape.rank == 2:
+        return tf.nn.bias_add(inputs @ W, b)
+    outputs = affine(tf.reshape(inputs, [-1, W.shape[0]]), W, b)
+    return tf.reshape(outputs, [*tf.unstack(tf.shape(inputs))[:-1], W.shape[1]])
+
+
 def dense(inputs: Tensor, size: int, scope: str, axis: str | None = None) -> Tensor:
     """`affine` with variables of its own."""
     with tf.variable_scope(scope):
@@ -51,9 +58,8 @@ def rms_norm(inputs: Tensor, scope: str, epsilon: float = 1e-6) -> Tensor:
     """Scale each vector to a root mean square of one, then by a learned gain."""
     with tf.variable_scope(scope):
         gain = weights("gain", [inputs.shape[-1]], tf.ones_initializer())
-        return (
-            inputs * tf.rsqrt(tf.reduce_mean(tf.square(inputs), -1, keepdims=True) + epsilon) * gain
-        )
+        mean_square = tf.reduce_mean(tf.square(inputs), axis=-1, keepdims=True)
+        return inputs * tf.rsqrt(mean_square + epsilon) * gain
 
 
 class Dropout:

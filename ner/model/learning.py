@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from ner.config import reads
 from ner.model.backend import Tensor, tf
 from ner.model.layers import Dropout
-from ner.model.network import Network, TaggingNetwork
-from ner.preprocessing.batching import Batch
+from ner.model.network import Network
+from ner.model.runner import SCOPE
+from ner.preprocessing.batching import Batch, Shapes
 
 UPKEEP_EVERY = 5  # updates; decay and averaging each cost a pass over all weights, and can wait
 
@@ -16,26 +18,27 @@ class Step:
 
     number: int  # from 0, over the whole run
     learning_rate: float
-    tokens: float  # the summed loss is divided by this
+    weight: float = 1.0  # of the batch's loss
 
 
+@reads("optimizer", "max_grad_norm", "weight_decay", "averaging", "seed")
 class TrainingNetwork(Network):
     """A twin of `model` with dropout, unrolled if asked, and the operation that updates it.
 
     The two share their variables, unless `model` is to hold a running average of this one's.
     """
 
-    def __init__(self, model: TaggingNetwork, static_steps: int | None = None) -> None:
+    def __init__(self, model: Network, shapes: Shapes, static_steps: int | None = None) -> None:
         config = model.config
         with tf.name_scope("training"):
             self.step_number = tf.placeholder(tf.int64, [], "step_number")
             self.learning_rate = tf.placeholder(tf.float32, [], "learning_rate")
-            self.tokens = tf.placeholder(tf.float32, [], "tokens")
+            self.weight = tf.placeholder(tf.float32, [], "weight")
             dropout = Dropout(seed=self.step_number + (config.seed << 32))
-            scope = "learner" if config.averaging else "model"
-            super().__init__(model.featurizer, scope, dropout, static_steps)
-            self.loss = tf.reduce_sum(self.losses)
-            self.train_op = self.add_training_op(self.loss / self.tokens)
+            scope = "learner" if config.averaging else SCOPE
+            super().__init__(model.featurizer, shapes, scope, dropout, static_steps)
+            self.loss = self.add_loss_op()
+            self.train_op = self.add_training_op(self.loss * self.weight)
             twins = zip(self.variables, model.variables, strict=True)
             self._twins = [(own, average) for own, average in twins if own is not average]
             self.copy_from_model = [own.assign(average) for own, average in self._twins]
@@ -53,7 +56,8 @@ class TrainingNetwork(Network):
             gradients = tuple(map(_dense, gradients, self._trained))
         else:
             optimizer = tf.train.AdagradOptimizer(self.learning_rate, 1e-8)
-        self.gradients, self.gradient_norm = gradients, tf.linalg.global_norm(gradients)
+        self.gradients = {v.op.name: g for v, g in zip(self._trained, gradients, strict=True)}
+        self.gradient_norm = tf.linalg.global_norm(gradients)
         if limit := self.config.max_grad_norm:
             gradients, _ = tf.clip_by_global_norm(gradients, limit, self.gradient_norm)
         return optimizer.apply_gradients(zip(gradients, self._trained, strict=True))
@@ -66,9 +70,8 @@ class TrainingNetwork(Network):
 
     def add_average_op(self) -> tf.Operation:
         """Move the average towards these weights, ever more slowly, to suit a run of any length."""
-        rate = 1 / (
-            1 + self.config.averaging * tf.cast(self.step_number // UPKEEP_EVERY, tf.float32)
-        )
+        moves = tf.cast(self.step_number // UPKEEP_EVERY, tf.float32)
+        rate = 1 / (1 + self.config.averaging * moves)
         return tf.group(
             [mean.assign_add(rate * (own - mean), read_value=False) for own, mean in self._twins]
         )
@@ -77,11 +80,11 @@ class TrainingNetwork(Network):
         return self.create_feed_dict(batch) | {
             self.step_number: step.number,
             self.learning_rate: step.learning_rate,
-            self.tokens: step.tokens,
+            self.weight: step.weight,
         }
 
     def train_on_batch(self, session: tf.Session, batch: Batch, step: Step) -> tuple[float, float]:
-        """Update the weights once; returns the batch's summed loss and the gradient's norm."""
+        """Update the weights once; returns the batch's loss and the gradient's norm."""
         feed = self.create_training_feed(batch, step)
         _, loss, norm = session.run([self.train_op, self.loss, self.gradient_norm], feed)
         if step.number % UPKEEP_EVERY == 0:

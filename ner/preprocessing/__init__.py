@@ -1,1 +1,1 @@
-"""From text to the arrays that a model is fed."""
+"""The assignment's steps from sentences to arrays: ids, windows, padding, masks and minibatches."""

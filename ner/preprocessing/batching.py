@@ -1,10 +1,12 @@
 """Minibatches, padding and masks: N tokens, S sentences, and a batch of B sentences by T steps."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
 Batch = dict[str, np.ndarray]
+Shapes = dict[str, tuple[np.dtype, list[int | None]]]
 
 MAX_PADDED_TOKENS = 8192  # in a batch, so that one huge sentence doesn't widen 31 others
 MAX_PADDING = 1024  # in a sorted batch of so many tokens; beyond that, another batch costs less
@@ -58,12 +60,32 @@ class Examples:
     """A corpus as arrays, its sentences end to end."""
 
     lengths: np.ndarray  # [S]
-    per_token: dict[str, np.ndarray]  # each [N, ...]
+    per_token: dict[str, np.ndarray] = field(default_factory=dict)  # each [N, ...]
     per_word: dict[str, np.ndarray] = field(default_factory=dict)  # rows for per_token["words"]
     padding_label: int = 0
 
+    # Tokens in a batch to tag: many, as what depends on a word alone is done once for each batch.
+    tagged_at_once: ClassVar[int] = 8192
+
     def __post_init__(self) -> None:
         self.starts = np.cumsum(self.lengths) - self.lengths
+
+    def with_arrays(self, **per_token: np.ndarray) -> Self:
+        return replace(self, per_token=self.per_token | per_token)
+
+    def shapes(self) -> Shapes:
+        """The type and shape of each array of a batch; None is a size that varies."""
+        shapes: Shapes = {"mask": (np.dtype(bool), [None, None])}
+        shapes |= {n: (a.dtype, [None, None, *a.shape[1:]]) for n, a in self.per_token.items()}
+        return shapes | {n: (a.dtype, [None, *a.shape[1:]]) for n, a in self.per_word.items()}
+
+    def for_training(self) -> Self:
+        """Without the empty sentences, from which there is nothing to learn."""
+        return replace(self, lengths=self.lengths[self.lengths > 0])
+
+    def in_batches_of(self, size: int) -> Self:
+        """Ready for training's batches, in case they must all have one shape."""
+        return self
 
     def minibatches(
         self, size: int, unit: str, sort: bool = True, random: np.random.Generator | None = None

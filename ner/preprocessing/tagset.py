@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ner.corpus.schemes import BIO, IOB1, OUTSIDE, SCHEMES, TOKEN, Scheme, Span
+from ner.corpus.schemes import BIO, IOB1, OUTSIDE, SCHEMES, TOKEN, UNKNOWN, Scheme, Span
 from ner.corpus.sentence import Corpus, order_labels
 from ner.errors import DataError
+
+UNLABELLED = -1  # the id of a tag that is unknown
 
 
 class TagSet:
@@ -22,8 +24,10 @@ class TagSet:
             return cls((), outer, BIO if outer is IOB1 else outer)  # IOB1 opens spans in two ways
         return cls((), outer, SCHEMES[setting])
 
-    def extended(self, labels: Iterable[str], outer: Scheme) -> "TagSet":
-        """With more types, and answering in another scheme."""
+    def extended(self, train: Corpus) -> "TagSet":
+        """With the types of `train` added, and answering in its scheme."""
+        outer, tags = train.scheme, {tag for sentence in train for tag in sentence.tags}
+        labels = filter(None, (outer.split(tag)[1] for tag in tags))
         if (outer is TOKEN) != (self.inner is TOKEN):
             raise DataError("entities and labels for every token don't mix; leave out --init-from")
         inner = BIO if self.inner.merges and not outer.merges else self.inner
@@ -31,11 +35,31 @@ class TagSet:
 
     def vectorize(self, corpus: Corpus) -> np.ndarray:
         """[N] tag ids, where a type that the model lacks counts as the last tag, `O`."""
-        ids = {tag: index for index, tag in enumerate(self.tags)}
+        ids = {tag: index for index, tag in enumerate(self.tags)} | {UNKNOWN: UNLABELLED}
         as_answered = corpus if corpus.scheme is self.outer else corpus.in_scheme(self.outer)
         sentences = as_answered.in_scheme(self.inner)
-        last = len(ids) - 1
+        last = len(self.tags) - 1
         return np.array([ids.get(tag, last) for s in sentences for tag in s.tags], np.int32)
+
+    def allowed(self, corpus: Corpus, labels: np.ndarray) -> np.ndarray:
+        """[N, K]: the tags that each token may have, by its label or else by what was denied.
+
+        Only a tag that is a whole span by itself, as in BIOES, can be ruled out on its own.
+        """
+        allowed = (labels[:, None] == np.arange(len(self.tags))) | (labels[:, None] == UNLABELLED)
+        inner, first = self.inner, 0
+        for sentence in corpus if inner.single != inner.first else ():
+            for start, end, label in sentence.denied:
+                if end - start == 1 and label in self.labels and labels[first + start] < 0:
+                    allowed[first + start, self.tags.index(inner.single + label)] = False
+            first += len(sentence.tokens)
+        return allowed
+
+    def forget_across(self, labels: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+        """`labels`, less the spans that a cut before one of these tokens would leave in two."""
+        goes_on = self.continues()[np.roll(labels, 1), labels] & (labels != UNLABELLED)
+        spans = np.cumsum(~goes_on)
+        return np.where(np.isin(spans, spans[cuts[goes_on[cuts]]]), UNLABELLED, labels)
 
     def answer(self, path: Sequence[int]) -> list[str]:
         """One sentence's tag ids as tags of the outer scheme."""

@@ -32,8 +32,11 @@ class Inputs:
     vocab: str | os.PathLike[str] | None = None
     init_from: str | os.PathLike[str] | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
+    held_out: float | None = None  # the share of `train` that serves as dev data
 
     def __post_init__(self) -> None:
+        if self.held_out is not None and (self.dev is not None or not 0 <= self.held_out <= 0.5):
+            raise SettingsError("--held-out is a share from 0 to 0.5, in place of --data-dev")
         if self.vocab and not self.vectors:
             raise SettingsError("--vocab only names the words of --vectors; give both")
         if self.init_from and self.vectors:
@@ -48,6 +51,8 @@ class Inputs:
         """The inverse, for the `config.json` at `path`. What is `given` overrides the record."""
         if given.get("init_from"):  # that model brings its own
             record = record | {"vectors": [], "vocab": None}
+        if given.get("dev") is not None:
+            record = record | {"held_out": None}
         try:
             kept = {name: value for name, value in record.items() if name not in given}
             kept |= {name: [kept[name]] for name in _LISTS if isinstance(kept.get(name), str)}
@@ -69,7 +74,7 @@ class Inputs:
 
 def _each_source(change: Callable[[Any], str], inputs: Mapping[str, Any]) -> dict[str, Any]:
     def changed(name: str, value: Any) -> Any:
-        if name == "reading" or value is None:
+        if name in ("reading", "held_out") or value is None:
             return value
         return list(map(change, value)) if name in _LISTS else change(value)
 
@@ -90,12 +95,7 @@ def name_from(folder: Path, source: Source) -> str:
 
 
 def find_from(folder: Path, name: str) -> str:
-    """The inverse, though the folder or its record may have moved.
-
-    If it has, the part of the name after `../..` is sought from here and from there upwards.
-    """
-    folder, here = folder.resolve(), Path.cwd()
+    """The inverse. If the record has moved, `../../data/a` is sought as `data/a` from here."""
     tail = Path(*(part for part in Path(name).parts if part != ".."))
-    places = (here, *here.parents, folder, *folder.parents) if name.startswith("..") else (here,)
-    paths = (Path(os.path.normpath(folder / name)), *(place / tail for place in places))
+    paths = Path(os.path.normpath(folder.resolve() / name)), Path.cwd() / tail
     return next((str(path) for path in paths if name and _exists(path)), name)

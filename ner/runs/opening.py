@@ -1,73 +1,91 @@
-"""A run from end to end: read the data, make or reopen the folder, train, write the results."""
+"""Opening a run: settle its settings, read its data, and make or reopen its folder."""
 
 import logging
-import os
 import shlex
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import asdict, replace
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from ner import logs
-from ner.config import Config
+from ner.config import Config, flag
+from ner.corpus.text import FilePath
 from ner.errors import DataError, ModelError, NerError, SettingsError
 from ner.evaluation.report import entity_texts
-from ner.features.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
+from ner.features.feature import Sources
+from ner.features.featurizer import Featurizer
 from ner.presets import WITH_FROZEN_VECTORS
-from ner.runs.folder import RunFolder, read_record
+from ner.runs.folder import RunFolder
+from ner.runs.history import last_epoch
 from ner.runs.inputs import Inputs, find_from
-from ner.runs.results import write_results
+from ner.runs.loading import load_tagger
+from ner.runs.migration import upgrade_record
+from ner.runs.record import FORMAT, read_record, write_record
 from ner.runs.splits import Splits
-
-if TYPE_CHECKING:
-    from ner.training.trainer import Trainer
+from ner.tagger import Tagger
 
 logger = logging.getLogger(__name__)
 
+Chosen = dict[str, Any]
 
-def train(
-    settings: dict[str, Any],
-    sources: dict[str, Any],
-    path: str | os.PathLike[str] | None = None,
+
+@dataclass(frozen=True)
+class Run:
+    """All that training needs."""
+
+    config: Config
+    chosen: Collection[str]  # the settings that the user gave
+    sources: Sources
+    data: Splits
+    folder: RunFolder
+    featurizer: Featurizer | None = None  # unless it is to be learnt afresh
+    start: Path | Tagger | None = None  # the checkpoint to resume, or the model to fine-tune
+
+    def keep(self, featurizer: Featurizer) -> None:
+        """Store what was learnt before training, unless the folder has it already."""
+        if not self.folder.history():
+            entities = entity_texts(self.data.train)
+            if isinstance(self.start, Tagger):
+                entities |= RunFolder(self.start.source or "").known_entities()
+            self.folder.write_preprocessing(featurizer, entities)
+
+
+def open_run(
+    settings: Chosen,
+    sources: Chosen,
+    path: FilePath | None = None,
     *,
     resume: bool = False,
-    repeat: str | os.PathLike[str] | None = None,
-) -> RunFolder:
-    """Start, repeat or resume a run.
+    repeat: FilePath | None = None,
+) -> AbstractContextManager[Run]:
+    """Start, repeat or resume a run. Meanwhile its folder is locked, and gets every message.
 
     `settings` (of `Config`) and `sources` (of `Inputs`) are what the user chose. They override
     those of the run to resume, the `config.json` to repeat, the model to start from, or the preset.
     """
-    if not resume:
-        return _start(settings, sources, path, Path(repeat) if repeat else None)
-    if path is None or repeat:
+    if resume and (path is None or repeat):
         raise SettingsError("--resume needs the run's folder as --model-path, and no --config")
-    return _resume(settings, sources, RunFolder.existing(path))
+    if resume and path:
+        return _resumed(settings, sources, path)
+    return _started(settings, sources, path, Path(repeat) if repeat else None)
 
 
-def _start(
-    settings: dict[str, Any],
-    sources: dict[str, Any],
-    path: str | os.PathLike[str] | None,
-    repeat: Path | None,
-) -> RunFolder:
-    """Train in a new run folder."""
-    if repeat:
-        record = read_record(repeat)
-        inputs, base = _recalled(record, repeat, sources)
-    else:
-        inputs, base = Inputs(**sources), {}
+@contextmanager
+def _started(
+    settings: Chosen, sources: Chosen, path: FilePath | None, repeat: Path | None
+) -> Iterator[Run]:
+    record = upgrade_record(read_record(repeat)) if repeat else {}
+    inputs, base = _recalled(record, repeat, sources) if repeat else (Inputs(**sources), {})
     if inputs.init_from:
         base = asdict(RunFolder.existing(inputs.init_from).record()[0]) | base
-    config, splits = Config.override(base, settings), Splits.read(inputs)
-    config.warn_of_idle(settings)
-    if inputs.vectors and not config.tune_vectors:
-        config = Config.override(WITH_FROZEN_VECTORS | base, settings)
-    sums = splits.checksums()
-    if repeat and not sources.get("train") and (split := _changed(sums, record["checksums"])):
+    config, derived = _over(base, settings), {}
+    if inputs.vectors and config.embed_size and not config.tune_vectors:
+        derived = {n: v for n, v in WITH_FROZEN_VECTORS.items() if n not in base | settings}
+        config = replace(config, **derived)
+    parent = _parent(inputs, config)
+    data = Splits.read(inputs, config.feature_column, parent and parent.cutter)
+    if repeat and not sources.get("train") and (split := _changed(data, record["checksums"])):
         logger.warning(f"warning: the {split} data is not what {repeat} records")
 
     with _explained(None):
@@ -75,40 +93,84 @@ def _start(
         folder.require_free()  # before the lock, which would leave a file there
         with folder.locked():
             folder.require_free()
-            folder.write_record(config, inputs.record(folder.path), sums)
-            with _explained(folder):
-                try:
-                    _run(config, inputs, splits, folder)
-                except NerError:
-                    if not folder.history():
-                        folder.discard()
-                    raise
-    return folder
+            write_record(folder.record_file, config, inputs.record(folder.path), data.checksums)
+            with _explained(folder), _discarded_on_error(folder), _logged(folder):
+                if derived:
+                    flags = " ".join(f"{flag(name)} {value}" for name, value in derived.items())
+                    logger.info(f"Derived, to suit frozen vectors: {flags}")
+                yield _afresh(config, settings, inputs, data, folder, parent)
 
 
-def _resume(settings: dict[str, Any], sources: dict[str, Any], folder: RunFolder) -> RunFolder:
+@contextmanager
+def _resumed(settings: Chosen, sources: Chosen, path: FilePath) -> Iterator[Run]:
     """Go on with a run, under its own settings; only its length may differ."""
+    folder = RunFolder.existing(path)
     with _explained(folder), folder.locked():
-        (recorded, record), done = folder.record(), len(folder.history())
-        inputs, base = _recalled(record, folder.path / "config.json", sources)
-        config = Config.override(asdict(recorded) | base, settings)
+        (recorded, record), history = folder.record(), folder.history()
+        inputs, base = _recalled(record, folder.record_file, sources)
+        config, done = _over(asdict(recorded) | base, settings), last_epoch(history)
         as_long = replace(config, epochs=recorded.epochs, patience=recorded.patience)
         if _essence(as_long, inputs.record(folder.path)) != _essence(recorded, record["inputs"]):
             raise SettingsError("--resume can change only --epochs and --patience; try --init-from")
-        if config.epochs < done:
+        if config.epochs and config.epochs < done:
             raise SettingsError(f"{folder.path} already has {done} epochs; raise --epochs")
         if config.linear_decay and config.epochs != recorded.epochs:
             logger.warning("warning: under --linear-decay, a new --epochs changes the step size")
-        splits = Splits.read(inputs)
-        sums = splits.checksums()
-        if split := _changed(sums, record["checksums"]):
+        stored, parent = (folder.featurizer(), None) if done else (None, _parent(inputs, config))
+        earlier = stored or parent
+        data = Splits.read(inputs, config.feature_column, earlier and earlier.cutter, not stored)
+        if done and (split := _changed(data, record["checksums"])):
             raise DataError(
                 f"the {split} data has changed since {folder.path} began; "
                 "restore it, or start a new run with --init-from"
             )
-        folder.write_record(config, inputs.record(folder.path), sums)
-        _run(config, inputs, splits, folder)
-    return folder
+        named, begun_in = inputs.record(folder.path), record["format"] if done else FORMAT
+        write_record(folder.record_file, config, named, data.checksums, begun_in)
+        with _logged(folder):
+            if not stored:
+                yield _afresh(config, settings, inputs, data, folder, parent)
+                return
+            logger.info(f"Resuming after epoch {done}.")
+            data.describe(stored.tagset.labels)
+            featurizer, start = replace(stored, config=config), folder.checkpoint("last", done)
+            yield Run(config, settings, Sources(), data, folder, featurizer, start)
+
+
+def _afresh(
+    config: Config,
+    settings: Chosen,
+    inputs: Inputs,
+    data: Splits,
+    folder: RunFolder,
+    parent: Tagger | None,
+) -> Run:
+    """A run with no epoch yet. Its `parent` grows by the new data's words, features and types."""
+    logger.info(f"model: {config.preset}")
+    data.describe(parent.labels if parent else ())
+    featurizer = parent and parent.featurizer.extended(config, data.train, data.cutter)
+    sources = Sources(inputs.vectors, inputs.vocab)
+    return Run(config, settings, sources, data, folder, featurizer, parent)
+
+
+def _over(recorded: Chosen, settings: Chosen) -> Config:
+    """The settings chosen now, over those of an earlier run."""
+    preset = recorded.get("preset")
+    if preset and settings.get("preset", preset) != preset:
+        raise SettingsError(f"that run's preset is {preset}; leave out --preset")
+    return Config.create(**recorded | settings)
+
+
+def _parent(inputs: Inputs, config: Config) -> Tagger | None:
+    """The model to fine-tune, if its weights fit these settings."""
+    if not inputs.init_from:
+        return None
+    trained = RunFolder.existing(inputs.init_from).record()[0]
+    if trained.decoder == "hmm":
+        raise SettingsError("an HMM is counted, not fine-tuned; train one with -dt for each file")
+    for name in (setting.name for setting in fields(Config) if setting.metadata.get("shaped")):
+        if getattr(config, name) != getattr(trained, name):
+            raise SettingsError(f"--init-from keeps the model's {flag(name)}")
+    return load_tagger(inputs.init_from)
 
 
 def _recalled(
@@ -127,9 +189,10 @@ def _essence(config: Config, inputs: dict[str, Any]) -> tuple[Config, list[str]]
     return replace(config, pretrained=Path(config.pretrained).name), names
 
 
-def _changed(sums: dict[str, str], recorded: dict[str, str]) -> str | None:
+def _changed(data: Splits, recorded: dict[str, str]) -> str | None:
     """Which of the splits that shape a model differs from the record, if any."""
-    return next((n for n in ("train", "dev") if recorded.get(n, sums[n]) != sums[n]), None)
+    differs = (name for name in ("train", "dev") if recorded.get(name) != data.checksums.get(name))
+    return next(differs, None) if recorded else None
 
 
 @contextmanager
@@ -148,53 +211,15 @@ def _explained(resumable: RunFolder | None) -> Iterator[None]:
         raise ModelError(f"{place}{error.strerror or error}; {remedy}") from error
 
 
-def _run(config: Config, inputs: Inputs, splits: Splits, folder: RunFolder) -> None:
-    with logs.sent_to(logs.LogFile(folder.path / "log")):
-        if done := len(folder.history()):
-            logger.info(f"Resuming after epoch {done}.")
-            trainer = _trainer(folder.featurizer(), splits)
-        elif inputs.init_from:
-            trainer = _continue_from(RunFolder.existing(inputs.init_from), config, splits, folder)
-        else:
-            trainer = _begin(config, inputs, splits, folder)
-        with closing(trainer.session):
-            write_results(trainer.fit(folder), trainer.tagger, splits, folder)
+@contextmanager
+def _discarded_on_error(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except NerError:
+        if not folder.history():
+            folder.discard()
+        raise
 
 
-def _trainer(featurizer: Featurizer, splits: Splits) -> "Trainer":
-    from ner.training.trainer import (
-        Trainer,  # after all that can fail, as TensorFlow takes seconds to load
-    )
-
-    splits.describe(featurizer.tagset.labels)
-    return Trainer(featurizer, splits.train, splits.dev)
-
-
-def _begin(config: Config, inputs: Inputs, splits: Splits, folder: RunFolder) -> "Trainer":
-    vectors = [os.fspath(source) for source in inputs.vectors]
-    vocab = Path(inputs.vocab) if inputs.vocab else None
-    featurizer, weights = load_and_preprocess_data(config, splits.train, vectors, vocab)
-    folder.write_preprocessing(featurizer, entity_texts(splits.train))
-    trainer = _trainer(featurizer, splits)
-    trainer.weights.assign(trainer.session, weights)
-    return trainer
-
-
-def _continue_from(
-    source: RunFolder, config: Config, splits: Splits, folder: RunFolder
-) -> "Trainer":
-    """Start from a trained model, grown by the new data's words, features and types."""
-    from ner.tagger import Tagger
-
-    old = Tagger.load(source.path)
-    config.require_same_model(old.config)
-    featurizer = replace(old.featurizer, config=config).extended(splits.train)
-    folder.write_preprocessing(featurizer, source.known_entities() | entity_texts(splits.train))
-    trainer = _trainer(featurizer, splits)
-    weights = old.weights()
-    if EMBEDDINGS in weights:  # a new word starts as the unknown word that it was
-        unknown = weights[EMBEDDINGS][old.featurizer.vocabulary.unknown]
-        table = np.tile(unknown, (len(featurizer.vocabulary.rows), 1))
-        trainer.weights.assign(trainer.session, {EMBEDDINGS: table})
-    trainer.weights.carry_over(trainer.session, weights, featurizer.origins(old.featurizer))
-    return trainer
+def _logged(folder: RunFolder) -> AbstractContextManager:
+    return logs.sent_to(logs.LogFile(folder.log))

@@ -5,9 +5,11 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
-from ner.corpus.reading import Source, read
+from ner.corpus.cutting import Cutter
+from ner.corpus.reading import ReadOptions, Source, read
 from ner.corpus.schemes import TOKEN
 from ner.corpus.sentence import Corpus, Sentence
 from ner.errors import DataError
@@ -15,62 +17,85 @@ from ner.runs.inputs import Inputs, sample_file
 
 logger = logging.getLogger(__name__)
 
-HELD_OUT = 10  # with no dev data, one training sentence in so many serves as that
+HELD_OUT = 0.1
+ENOUGH_TO_SPARE = 5000  # entities; with fewer, a tenth is dearly missed and chooses at random
 
 
 @dataclass(frozen=True)
 class Splits:
-    """A run's corpora."""
+    """A run's corpora, and the way to cut raw text that follows from them."""
 
     train: Corpus
-    dev: Corpus
+    dev: Corpus | None
     test: Corpus | None
+    cutter: Cutter
+    checksums: dict[str, str]
 
     @classmethod
-    def read(cls, inputs: Inputs) -> "Splits":
-        """Read them all, so that a fault in any shows before training starts."""
+    def read(
+        cls,
+        inputs: Inputs,
+        feature_columns: Sequence[str] = (),
+        cutter: Cutter | None = None,
+        learn: bool = True,
+    ) -> "Splits":
+        """Read them all, so that a fault in any shows before training starts.
+
+        `cutter` is an earlier model's, which may `learn` more from the training data.
+        """
+        options = inputs.reading | ReadOptions(feature_columns=feature_columns)
 
         def corpus(source: Source) -> Corpus:
-            found = read(source, **inputs.reading)
+            found = read(source, **options)
             return replace(found, source=Path(found.source).name)  # no path enters the run
 
         def sample(name: str) -> Corpus:
             return replace(read(sample_file(name)), source=f"the model-labelled sample's {name}")
 
-        train = _joined([corpus(part) for part in inputs.train] or [sample("train.conll")])
-        if inputs.dev is not None:
-            dev = corpus(inputs.dev)
-        else:
-            train, dev = _held_out(train) if inputs.train else (train, sample("dev.conll"))
-        test = None if inputs.test is None else corpus(inputs.test)
+        parts = [corpus(part) for part in inputs.train] or [sample("train.conll")]
+        dev, test = (None if each is None else corpus(each) for each in (inputs.dev, inputs.test))
+        if not (dev or inputs.train or inputs.held_out is not None):
+            dev = sample("dev.conll")
+        cutter = reduce(Cutter.learned_from, parts if learn else (), cutter or Cutter())
+        train = _joined([cutter.for_learning(part) for part in parts])
         for other in filter(None, (dev, test)):
             _check_same_task(train, other)
-        if not any(train.scheme.decode(sentence.tags) for sentence in train):
+        if not (entities := sum(map(len, train.spans()))):
             raise DataError(f"{train.source} has no entities to learn; check --tag-column")
-        return cls(train, dev, test)
 
-    def named(self) -> dict[str, Corpus]:
-        return {name: corpus for name, corpus in vars(self).items() if corpus}
+        share = HELD_OUT * (entities >= ENOUGH_TO_SPARE)
+        share = 0 if dev else share if inputs.held_out is None else inputs.held_out
+        if share:
+            train, dev = _held_out(train, share)
+        whole = {"train": train, "dev": dev and _joined([cutter.for_learning(dev)]), "test": test}
+        checksums = {name: _checksum(corpus) for name, corpus in whole.items() if corpus}
+        return cls(train, _unseen(dev, train) if dev and share else dev, test, cutter, checksums)
 
-    def checksums(self) -> dict[str, str]:
-        """SHA-256 of what was read from each split: its tokens, tags and documents."""
-        return {
-            name: hashlib.sha256(
-                json.dumps([(s.tokens, s.tags, s.document) for s in corpus]).encode()
-            ).hexdigest()
-            for name, corpus in self.named().items()
-        }
-
-    def describe(self, known_labels: Sequence[str]) -> None:
+    def describe(self, known_labels: Sequence[str] = ()) -> None:
         """Say which data is used, and which of its types the model cannot find."""
-        for name, corpus in self.named().items():
+        known = {*known_labels, *_types(self.train)}
+        for name, corpus in {"train": self.train, "dev": self.dev, "test": self.test}.items():
+            if not corpus:
+                continue
             tokens = sum(len(sentence.tokens) for sentence in corpus)
             size = f"{len(corpus):,} sentences, {tokens:,} tokens, scheme {corpus.scheme.name}"
             logger.info(f"{name + ':':<7}{corpus.source} ({size})")
-            tags = {tag for sentence in corpus for tag in sentence.tags}
-            if unknown := {corpus.scheme.split(tag)[1] for tag in tags} - {None, *known_labels}:
-                types = ", ".join(sorted(map(str, unknown)))
+            if unknown := _types(corpus) - known:
+                types = ", ".join(sorted(unknown))
                 logger.warning(f"warning: {name} has types that train lacks: {types} (all missed)")
+        if not self.dev:
+            logger.info("dev:   none, so that all the data is learnt from")
+
+
+def _types(corpus: Corpus) -> set[str]:
+    tags = {tag for sentence in corpus for tag in sentence.tags}
+    return {label for tag in tags if (label := corpus.scheme.split(tag)[1])}
+
+
+def _checksum(corpus: Corpus) -> str:
+    """SHA-256 of what was read: the tokens, tags and documents."""
+    content = [(sentence.tokens, sentence.tags, sentence.document) for sentence in corpus]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
 def _check_same_task(train: Corpus, other: Corpus) -> None:
@@ -84,23 +109,38 @@ def _check_same_task(train: Corpus, other: Corpus) -> None:
 
 def _joined(parts: list[Corpus]) -> Corpus:
     """One corpus in the first scheme that holds all its spans; each part starts a document."""
-    first, *others = parts
     scheme = min((part.scheme for part in parts), key=lambda scheme: scheme.merges)
-    sentences = list(first if first.scheme is scheme else first.in_scheme(scheme))
-    for part in others:
-        _check_same_task(first, part)
-        offset = sentences[-1].document + 1
-        sentences += [replace(s, document=s.document + offset) for s in part.in_scheme(scheme)]
-    return Corpus(sentences, scheme, " + ".join(part.source for part in parts))
+    sentences: list[Sentence] = []
+    texts = []
+    for part in parts:
+        _check_same_task(parts[0], part)
+        numbers = [*dict.fromkeys(s.document for s in part)] if part.texts else []
+        first = sentences[-1].document + 1 if sentences else 0
+        renumbered = {number: first + rank for rank, number in enumerate(numbers)}
+        as_it_is = part.scheme is scheme and not sentences
+        for s in part if as_it_is else part.in_scheme(scheme):
+            number = renumbered.get(s.document, first + s.document)
+            sentences.append(s if number == s.document else replace(s, document=number))
+        texts += [part.texts[number] for number in numbers]
+    source, all_raw = " + ".join(part.source for part in parts), all(p.texts for p in parts)
+    return Corpus(sentences, scheme, source, texts=texts if all_raw else ())
 
 
-def _held_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
+def _held_out(corpus: Corpus, share: float) -> tuple[Corpus, Corpus]:
     """Split off dev data in runs of sentences, since neighbours share their names."""
-    if len(corpus) < HELD_OUT:
-        raise DataError(f"{corpus.source} is too small to hold out dev data; give --data-dev")
-    run = max(1, len(corpus) // (HELD_OUT * 20))
+    one_in = round(1 / share)
+    if len(corpus) < one_in:
+        raise DataError(f"{corpus.source} is too small to hold out dev data; give --held-out 0")
+    run = max(1, len(corpus) // (one_in * 20))
     parts: tuple[list[Sentence], list[Sentence]] = [], []
     for index, sentence in enumerate(corpus):
-        parts[index // run % HELD_OUT == HELD_OUT - 1].append(sentence)
-    dev = Corpus(parts[1], corpus.scheme, f"a tenth held out from {corpus.source}")
-    return replace(corpus, sentences=parts[0]), dev
+        parts[index // run % one_in == one_in - 1].append(sentence)
+    name = f"{1 / one_in:.0%} held out from {corpus.source}"
+    return replace(corpus, sentences=parts[0]), replace(corpus, sentences=parts[1], source=name)
+
+
+def _unseen(dev: Corpus, train: Corpus) -> Corpus | None:
+    """Without the sentences that training has too, whose scores would flatter the model."""
+    seen = {tuple(sentence.tokens) for sentence in train}
+    sentences = [sentence for sentence in dev if tuple(sentence.tokens) not in seen]
+    return replace(dev, sentences=sentences) if sentences else None

@@ -21,7 +21,7 @@ EXPERIMENTS = {
         {"train": "tiny.conll", "dev": "tiny.conll"},
         ("last F1", "last loss"),
         {"rnn": "F1 54, loss 0.33 (Peng's post)"},
-        {"batch_size": 140, "unroll": "static"},
+        {"batch_size": 140, "min_batches": 0, "epochs": 10, "unroll": "static"},
     ),
     "assignment": Experiment(
         "assignment",

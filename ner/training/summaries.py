@@ -2,7 +2,6 @@
 
 import json
 import logging
-import shutil
 import textwrap
 import threading
 import time
@@ -22,10 +21,13 @@ from ner.config import Config
 from ner.evaluation.scores import Scores
 from ner.model.backend import tf
 from ner.model.checkpoints import writing
+from ner.runs.history import History, last_epoch
+from ner.training.fitter import Update
 
 logger = logging.getLogger(__name__)
 
 HISTOGRAM_SAMPLE = 20_000  # values of a variable; more would not change the picture
+_DEV_SCORES = ("precision", "recall", "f1", "accuracy")
 _COLUMNS = {  # heading: key in the metrics, factor, format
     "epoch": ("epoch", 1, "d"),
     "train loss": ("train_loss", 1, ".4f"),
@@ -40,79 +42,84 @@ _COLUMNS = {  # heading: key in the metrics, factor, format
 class Summaries:
     """Each epoch has an event file of its own, so a resumed run can drop a broken epoch's."""
 
-    def __init__(self, directory: Path, config: Config, graph: tf.Graph, finished: int) -> None:
+    def __init__(self, directory: Path, config: Config, graph: tf.Graph, history: History) -> None:
         self.directory, self.config, self.graph = directory, config, graph
-        for path in directory.glob(f"*.epoch-{finished + 1:05}"):
-            path.unlink()
-        shutil.rmtree(self._overlay_directory(finished + 1), ignore_errors=True)
-
-    def start(self) -> None:
-        logger.info("\n" + "  ".join(_COLUMNS))
+        self.step = int(history[-1]["steps"]) if history else 0  # updates so far
+        self._needs_heading = True
+        for path in directory.rglob("*.epoch-*"):
+            if int(path.suffix.removeprefix(".epoch-")) > last_epoch(history):
+                path.unlink()
 
     @contextmanager
-    def epoch(self, epoch: int) -> Iterator[None]:
-        """Open the epoch's event files."""
+    def of(self, epochs: range, batches: int) -> Iterator[None]:
+        """Open the event files for these epochs, each of about so many `batches`."""
+        self._epoch = epoch = epochs[-1]
+        self._started, self._first_step = time.perf_counter(), self.step
+        self._tokens, self._summed_loss = 0, 0.0
         with _quiet_writer_threads(), ExitStack() as stack:
-            self._writer = stack.enter_context(self._open(self.directory, epoch))
+            self._writer = stack.enter_context(self._open(self.directory))
             self._overlay = None
             if self.config.epoch_curves:
-                overlay = self._open(self._overlay_directory(epoch), epoch)
-                self._overlay = stack.enter_context(overlay)
-            if epoch == 1:
+                self._overlay = stack.enter_context(self._open(self.directory / f"epoch {epoch}"))
+            if epochs[0] == 1:
                 graph = _training_part(self.graph).SerializeToString()
                 with writing(self.directory):
                     self._writer.add_event(tf.Event(wall_time=time.time(), graph_def=graph))
                 self._text("settings", _settings(self.config), 0)
             hidden = not logs.on_screen() or None  # None shows it on a terminal only
-            self._bar = stack.enter_context(
-                tqdm(desc=f"epoch {epoch}", unit=" batches", leave=False, disable=hidden)
-            )
+            bar = tqdm(None, f"epoch {epoch}", batches * len(epochs), leave=False, disable=hidden)
+            self._bar = stack.enter_context(bar)
             yield
 
-    def expect(self, batches: int) -> None:
-        """Say how long the epoch is."""
-        self._bar.reset(batches)
-        self._batches = 0
-
-    def batch(self, step: int, loss: float, running_loss: float, **scalars: float) -> None:
-        """Record one update; `loss` is the mean over its unmasked tokens."""
-        named = {f"train/{name}": value for name, value in {"loss": loss, **scalars}.items()}
-        self._add(self._writer, _scalars(named), step)
+    def add_update(self, update: Update) -> None:
         if self._overlay:
-            self._add(self._overlay, _scalars({"loss_by_epoch": loss}), self._batches)
-        self._batches += 1
-        self._bar.set_postfix_str(f"loss {running_loss:.4f}", refresh=False)
+            loss = _scalars({"loss_by_epoch": update.loss})
+            self._add(self._overlay, loss, self.step - self._first_step)
+        self.step += 1
+        train = {"loss": update.loss} | update.scalars
+        self._add(self._writer, _scalars({f"train/{n}": train[n] for n in train}), self.step)
+        self._tokens += update.tokens
+        self._summed_loss += update.loss * update.tokens
+        self._bar.set_postfix_str(f"loss {self._summed_loss / self._tokens:.4f}", refresh=False)
         self._bar.update()
 
+    def end_training(self) -> dict[str, float]:
+        """The start of the epoch's row of metrics."""
+        return {
+            "epoch": self._epoch,
+            "steps": self.step,
+            "train_loss": self._summed_loss / self._tokens,
+            "train_seconds": time.perf_counter() - self._started,
+        }
+
+    def add_dev_scores(self, scores: Scores, loss: float) -> dict[str, float]:
+        """Plot them and log the assignment's tables; returns the rest of the row."""
+        dev = {"loss": loss} | {name: getattr(scores, name) for name in _DEV_SCORES}
+        self._add(self._writer, _scalars({f"dev/{name}": dev[name] for name in dev}), self._epoch)
+        self._text("dev/confusion_matrix", scores.confusion.format_matrix(), self._epoch)
+        logger.debug(f"\nEpoch {self._epoch}\n{scores.assignment_summary()}\n")
+        return {f"dev_{name}": value for name, value in dev.items()}
+
     def end_epoch(
-        self,
-        row: Mapping[str, float],
-        scores: Scores,
-        weights: Mapping[str, np.ndarray],
-        best: bool,
+        self, row: Mapping[str, float], weights: Mapping[str, np.ndarray], best: bool
     ) -> None:
-        """Record an epoch's metrics, dev scores and weights."""
-        epoch = int(row["epoch"])
-        dev = {key.replace("_", "/"): value for key, value in row.items() if key.startswith("dev_")}
-        self._add(self._writer, _scalars(dev), epoch)
-        self._text("dev/confusion_matrix", scores.confusion.format_matrix(), epoch)
+        """Plot the weights, and print the row."""
         for name, values in weights.items():
             sample = values.ravel()[:: values.size // HISTOGRAM_SAMPLE | 1]
-            self._add(self._writer, histogram_pb(name, sample), epoch)
-
+            self._add(self._writer, histogram_pb(name, sample), self._epoch)
         self._bar.close()
-        cells = (f"{row[key] * by:>{len(h)}{kind}}" for h, (key, by, kind) in _COLUMNS.items())
-        logger.info("  ".join(cells) + ("  *" if best else ""))
-        logger.debug(f"\n{scores.assignment_summary()}\n")
-
-    def _overlay_directory(self, epoch: int) -> Path:
-        return self.directory / f"epoch {epoch}"
+        columns = {heading: column for heading, column in _COLUMNS.items() if column[0] in row}
+        if self._needs_heading:
+            logger.info("\n" + "  ".join(columns))
+            self._needs_heading = False
+        cells = (f"{row[key] * by:>{len(h)}{kind}}" for h, (key, by, kind) in columns.items())
+        logger.info("  ".join(cells) + ("  *" if best and "dev_f1" in row else ""))
 
     @contextmanager
-    def _open(self, directory: Path, epoch: int) -> Iterator[tf.summary.FileWriter]:
+    def _open(self, directory: Path) -> Iterator[tf.summary.FileWriter]:
         with writing(directory), self.graph.as_default():  # it refuses to start in eager mode
             writer = tf.summary.FileWriter(
-                directory, max_queue=1000, flush_secs=5, filename_suffix=f".epoch-{epoch:05}"
+                directory, max_queue=1000, flush_secs=5, filename_suffix=f".epoch-{self._epoch:05}"
             )
         try:
             yield writer

@@ -112,7 +112,7 @@ def crf(bench: Bench) -> Iterator[Row]:
     """Whole processes; ours has the fewest epochs that match CRFsuite's dev F1."""
     they = bench.crfsuite
     files = "-dt", they["train"], "-dd", they["dev"]
-    for count in range(1, Config.create("crf").epochs + 1):
+    for count in range(1, Config.create("crf").min_epochs + 1):
         we, _ = _training(bench, f"crf-{count}", "--preset", "crf", *files, "--epochs", count)
         if we["f1"] >= they["f1"]:
             yield Row("`crf`, from files to CRFsuite's dev F1", we, "CRFsuite", they)
@@ -153,7 +153,7 @@ def other_inputs(bench: Bench) -> Iterator[Row]:
     ]
     file, model = bench.write("parts", parts.with_tags(tags, parts.scheme)), bench.scratch / "many"
     ask(crfsuite_peer.train, train=file, dev=file, model=model, steps=3)
-    _training(bench, "crf-many", "--preset", "crf", "-dt", file, "--epochs", 1)
+    _training(bench, "crf-many", "--preset", "crf", "-dt", file, "--held-out", 0.1, "--epochs", 1)
     they = ask(crfsuite_peer.tag_tokens, model=model, sentences=_tokens(bench.test))
     we = ask(ours.tag_tokens, model=bench.scratch / "crf-many", sentences=_tokens(bench.test))
     yield Row(f"`crf` tagging with {len({t for s in tags for t in s})} tags", we, "CRFsuite", they)

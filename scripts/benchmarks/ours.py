@@ -11,6 +11,7 @@ from benchmarks.processes import ROUNDS, Answer, Sentences, timed
 from ner.cli import program
 from ner.config import Config
 from ner.corpus.sentence import Corpus
+from ner.features.feature import Sources
 from ner.features.featurizer import load_and_preprocess_data
 from ner.features.vectors.frozen import load_frozen_vectors
 from ner.presets import WITH_FROZEN_VECTORS
@@ -31,27 +32,23 @@ def command(arguments: list[str]) -> Answer:
 def _trainer(config: Config, train: Corpus, dev: Corpus, vectors: list[str]) -> "Trainer":
     from ner.training.trainer import Trainer
 
-    featurizer, weights = load_and_preprocess_data(config, train, vectors)
-    trainer = Trainer(featurizer, train, dev)
-    trainer.weights.assign(trainer.session, weights)
-    trainer.session.run(trainer.network.copy_from_model)
-    return trainer
+    return Trainer(load_and_preprocess_data(config, train, Sources(vectors)), train, dev)
 
 
 def epochs(train: str, dev: str, vectors: list[str], count: int, **settings: Any) -> Answer:
     """The real training loop, with its batching and TensorBoard's records."""
     from ner.training.summaries import Summaries
 
-    config = Config.override(WITH_FROZEN_VECTORS if vectors else {}, settings)
+    config = Config.create(**(WITH_FROZEN_VECTORS if vectors else {}) | settings)
     trainer = _trainer(config, ner.read(train), ner.read(dev), vectors)
-    seconds, step = [], 0
+    seconds = []
     with TemporaryDirectory() as scratch:
-        summaries = Summaries(Path(scratch), config, trainer.session.graph, 0)
+        summaries = Summaries(Path(scratch), config, trainer.session.graph, [])
         for epoch in range(1, count + 1):
-            with summaries.epoch(epoch):
-                row = trainer.run_epoch(epoch, step, summaries)
-            seconds.append(row["train_seconds"])
-            step = int(row["steps"])
+            with summaries.of(range(epoch, epoch + 1), trainer.schedule.batches):
+                for update in trainer.run_epoch(epoch, summaries.step):
+                    summaries.add_update(update)
+                seconds.append(summaries.end_training()["train_seconds"])
     return {"seconds": np.median(seconds), "tags": [s.tags for s in trainer.evaluate()[0]]}
 
 
@@ -80,7 +77,7 @@ def fine_tune(train: list, text: Sentences, dtype: str) -> Answer:
 
     def learn(batches: list[np.ndarray]) -> None:
         for number, sentences in enumerate(batches):
-            step = Step(number, 5e-5, examples.lengths[sentences].sum())
+            step = Step(number, 5e-5)
             trainer.network.train_on_batch(trainer.session, examples.batch(sentences), step)
 
     learn(batches[:1])  # to warm up
@@ -109,4 +106,4 @@ def read_corpus(path: str) -> Answer:
 
 def read_vectors(path: str, words: list[str]) -> Answer:
     extra = Config().extra_vectors
-    return {"seconds": timed(lambda p: load_frozen_vectors(words, [p], None, extra), [path])[0]}
+    return {"seconds": timed(lambda p: load_frozen_vectors(words, Sources([p]), extra), [path])[0]}

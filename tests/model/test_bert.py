@@ -12,58 +12,23 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
 import ner
-from ner.features.bert.files import load_bert
+from ner.features.bert.files import describe_bert, read_bert_weights
 from ner.features.bert.passages import MARGIN, pack
 from ner.features.hub import WordPieces, load_tokenizer, model_file
 from ner.model import bert
 from ner.model.backend import new_graph, tf
 from ner.model.checkpoints import Variables
-from ner.model.session import new_session
+from ner.model.tuned.session import new_session
 from ner.preprocessing.batching import Examples
-from ner.preprocessing.windows import Text
+from ner.preprocessing.words import Text
 
 SMALLEST = "sentence-transformers/all-MiniLM-L6-v2"
 CASED = "google-bert/bert-base-cased"  # only its tokenizer
-PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "Ada", "in", "Oslo", "saw", "x", "##x", "."]
-TAGS = ["O", "I-PER", "I-LOC", "B-LOC"]  # IOB1, and in another order than ours
 TRAIN = [
     (["Ada", "saw", "Oslo", "."], ["B-PER", "O", "B-LOC", "O"]),
     (["xxx", "in", "Oslo", "Oslo"], ["O", "O", "B-LOC", "I-LOC"]),
     (["in", "xx", "xxx"] * 40, ["O", "B-PER", "I-PER"] * 40),  # longer than a row
 ]
-
-
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory):
-    """A one-layer classifier in the hub's layout, which tags "Ada" and "Oslo" by their pieces."""
-    folder, H, random = tmp_path_factory.mktemp("tiny"), 16, np.random.default_rng(0)
-    weights = {
-        "embeddings.word_embeddings.weight": np.eye(len(PIECES), H),
-        "embeddings.position_embeddings.weight": random.normal(0, 0.02, (100, H)),
-        "embeddings.token_type_embeddings.weight": np.zeros((2, H)),
-    }
-    layer = "encoder.layer.0."
-    for name in ("embeddings", layer + "attention.output", layer + "output"):
-        weights |= {f"{name}.LayerNorm.gamma": np.ones(H), f"{name}.LayerNorm.beta": np.zeros(H)}
-    attention = [
-        f"attention.{end}" for end in ("self.query", "self.key", "self.value", "output.dense")
-    ]
-    for name in (*attention, "intermediate.dense", "output.dense"):
-        weights[f"{layer}{name}.weight"] = random.normal(0, 0.05, (H, H))
-        weights[f"{layer}{name}.bias"] = np.zeros(H)
-    weights = {f"bert.{name}": value for name, value in weights.items()}
-    weights["classifier.weight"] = np.zeros((len(TAGS), H))
-    weights["classifier.weight"][[1, 2], [PIECES.index("Ada"), PIECES.index("Oslo")]] = 3
-    weights["classifier.bias"] = np.array([4.0, 0, 0, 0])
-    save_file(
-        {name: value.astype("f4") for name, value in weights.items()}, folder / "model.safetensors"
-    )
-    (folder / "vocab.txt").write_text("\n".join(PIECES))
-    (folder / "tokenizer_config.json").write_text('{"do_lower_case": false}')
-    config = {"model_type": "bert", "num_attention_heads": 2, "id2label": dict(enumerate(TAGS))}
-    config["architectures"] = ["BertForTokenClassification"]
-    (folder / "config.json").write_text(json.dumps(config))
-    return folder
 
 
 def bert_in_numpy(w, ids, heads):
@@ -93,10 +58,10 @@ def bert_in_numpy(w, ids, heads):
 def test_a_real_model_follows_the_formulas_with_two_passages_in_a_row():
     if not (path := model_file(SMALLEST, "model.safetensors")):
         pytest.skip(f"{SMALLEST} cannot be downloaded")
-    model, weights = load_bert(SMALLEST)
+    model, weights = describe_bert(SMALLEST), read_bert_weights(SMALLEST)
     passages = [[101, 15262, 2973, 1999, 2414, 102], [101, 4542, 102]]
     pieces, positions = [[*passages[0], *passages[1], 102]], [[*range(6), *range(3), 0]]
-    with new_graph() as graph, tf.variable_scope("model/features"):
+    with new_graph() as graph:
         states = bert.for_tagging(tf.constant(pieces), tf.constant(positions), model, tf.float32)
         variables = Variables(tf.trainable_variables())
     with new_session(graph) as session:
@@ -111,15 +76,15 @@ documents = st.lists(st.lists(st.lists(words, max_size=70), min_size=1, max_size
 
 
 @pytest.fixture(scope="module")
-def tiny_model(tiny):
-    return load_bert(str(tiny))[0]
+def tiny_model(tiny_bert):
+    return describe_bert(str(tiny_bert))
 
 
 @given(documents)
 def test_every_token_is_read_once_with_its_own_documents_context(tiny_model, documents):
     sentences = [sentence for document in documents for sentence in document]
     numbers = [n for n, document in enumerate(documents) for _ in document]
-    text = Text.of(sentences)
+    text = Text.of([*map(ner.Sentence, sentences)])
     packed = pack(Examples(text.lengths, {}), text, numbers, tiny_model, 96)
     batches = packed.minibatches(200, "tokens", random=np.random.default_rng(0))
     assert sorted(s for batch in batches for s in batch) == [*range(len(sentences))]
@@ -153,20 +118,21 @@ def test_capitals_are_read_in_the_case_with_the_fewest_pieces():
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_frozen_layers_stay_as_they_are(tiny, tmp_path, precision):
-    folder = shutil.copytree(tiny, tmp_path / "model")
+def test_frozen_layers_stay_as_they_are(tiny_bert, tmp_path, precision):
+    folder = shutil.copytree(tiny_bert, tmp_path / "model")
     weights = load_file(folder / "model.safetensors")
     weights |= {name.replace("layer.0", "layer.1"): w.copy() for name, w in weights.items()}
     save_file(weights, folder / "model.safetensors")
     settings = {"pretrained": str(folder), "frozen_share": 0.5, "precision": precision}
     settings |= {"epochs": 1, "verbose": False}
     after = ner.train(TRAIN, TRAIN, model_path=tmp_path / "run", **settings).weights()
-    changed = {name for name, w in load_bert(str(folder))[1].items() if (after[name] != w).any()}
-    assert {name.split("/")[3] for name in changed} == {"layer_1"}
+    before = read_bert_weights(str(folder))
+    changed = {n for n, w in before.items() if (after[f"model/features/bert/{n}"] != w).any()}
+    assert {name.split("/")[0] for name in changed} == {"layer_1"}
 
 
-def test_a_hub_classifier_tags_with_no_training(tiny):
-    tagger = ner.load(tiny)
+def test_a_hub_classifier_tags_with_no_training(tiny_bert):
+    tagger = ner.load(tiny_bert)
     assert tagger.tag_tokens([["Ada", "in", "Oslo", "Oslo", "\u200b"], []]) == [
         ["B-PER", "O", "B-LOC", "I-LOC", "O"],
         [],
@@ -177,8 +143,8 @@ def test_a_hub_classifier_tags_with_no_training(tiny):
     assert [(e.start, e.text) for e in found] == [(5 + 15 * n, "Oslo Oslo") for n in range(1500)]
 
 
-def test_fine_tuning_feeds_any_decoder_resumes_exactly_and_stands_alone(tiny, tmp_path):
-    copy = shutil.copytree(tiny, tmp_path / "model")
+def test_fine_tuning_feeds_any_decoder_resumes_exactly_and_stands_alone(tiny_bert, tmp_path):
+    copy = shutil.copytree(tiny_bert, tmp_path / "model")
     settings = {"pretrained": str(copy), "decoder": "crf", "learning_rate": 0.02, "warmup_steps": 0}
     settings |= {"linear_decay": False, "batch_size": 200, "verbose": False}
     data = TRAIN * 10
@@ -201,8 +167,8 @@ def test_fine_tuning_feeds_any_decoder_resumes_exactly_and_stands_alone(tiny, tm
         ({"architectures": ["BertForMaskedLM"]}, "--preset bert --pretrained"),
     ],
 )
-def test_an_unsuitable_model_is_named(tiny, tmp_path, change, message):
-    config = shutil.copytree(tiny, tmp_path / "model") / "config.json"
+def test_an_unsuitable_model_is_named(tiny_bert, tmp_path, change, message):
+    config = shutil.copytree(tiny_bert, tmp_path / "model") / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(ner.NerError, match=message):
         ner.load(config.parent)

@@ -1,14 +1,12 @@
-from functools import partial
-from typing import ClassVar
-
 import numpy as np
 import pytest
 
 from ner.model.backend import new_graph, tf
-from ner.model.cells import CELLS, Cell
-from ner.model.lookups import look_up
-from ner.model.recurrence import dynamic_rnn, in_two_lanes, static_rnn
-from ner.model.session import new_session
+from ner.model.cells import CELLS, Cell, GRUCell, RNNCell, static_rnn
+from ner.model.tuned.gradients import gradient_by_hand
+from ner.model.tuned.lookups import Vectors
+from ner.model.tuned.loops import dynamic_rnn
+from ner.model.tuned.session import new_session
 
 B, T, D, H = 3, 5, 4, 6
 LENGTHS = np.array([5, 1, 3], np.int32)
@@ -17,11 +15,32 @@ LENGTHS = np.array([5, 1, 3], np.int32)
 class LeakyCell(Cell):
     """A new cell, as in the architecture guide: it has no hand-written gradient."""
 
-    gates: ClassVar = {"c": "h"}
+    gates = ("c",)
 
     def step(self, x, h, W):
         new_h = 0.5 * h + 0.5 * tf.tanh(x["c"] + h @ W["c"])
         return new_h, new_h, {}
+
+
+def tanh_step(self, x, h, W):
+    new_h = tf.tanh(x["h"] + h @ W["h"])
+    return new_h, new_h, {"h": new_h}
+
+
+class TanhCell(RNNCell):
+    """It inherits a hand-written gradient that no longer fits."""
+
+    step = tanh_step
+
+
+class WholeCell(RNNCell):
+    """The same formula as the assignment has students write it."""
+
+    def __call__(self, inputs, state, scope):
+        with tf.variable_scope(scope, reuse=tf.AUTO_REUSE):
+            U, W = (tf.get_variable(name, [n, H]) for name, n in (("U_h", D), ("W_h", H)))
+            new_state = tf.tanh(inputs @ U + state @ W + tf.get_variable("b_h", [H]))
+        return new_state, new_state
 
 
 def sigmoid(x):
@@ -46,6 +65,32 @@ def leaky(gate, h, c):
     return (h + np.tanh(gate("c", h))) / 2, c
 
 
+def tanh(gate, h, c):
+    return np.tanh(gate("h", h)), c
+
+
+FORMULAS = [(kind, globals()[name]) for name, kind in CELLS.items() if name in globals()]
+FORMULAS += [(LeakyCell, leaky), (TanhCell, tanh), (WholeCell, tanh)]
+
+
+def test_a_hand_written_gradient_serves_only_the_formula_that_it_was_written_for(monkeypatch):
+    class Clipped(GRUCell):
+        def step(self, x, h, W):
+            return super().step({g: tf.clip_by_value(x[g], -3, 3) for g in x}, h, W)
+
+    class Forgetful(GRUCell):
+        def step(self, x, h, W):
+            return *super().step(x, h, W)[:2], {}
+
+    class Renamed(GRUCell):
+        pass
+
+    assert all(gradient_by_hand(kind(D, H)) for kind in (*CELLS.values(), Renamed))
+    assert not any(gradient_by_hand(kind(D, H)) for kind in (TanhCell, Clipped, Forgetful))
+    monkeypatch.setattr(RNNCell, "step", tanh_step)
+    assert not gradient_by_hand(RNNCell(D, H))
+
+
 def in_numpy(formula, inputs, weights):
     h = c = np.zeros(H)
     for x in inputs:
@@ -57,9 +102,9 @@ def in_numpy(formula, inputs, weights):
         yield h
 
 
-@pytest.mark.parametrize(("backward", "looked_up"), [(False, False), (True, False), (True, True)])
-@pytest.mark.parametrize("formula", [rnn, gru, lstm, leaky])
-def test_both_paths_follow_the_formula_and_agree_on_gradients(formula, backward, looked_up):
+@pytest.mark.parametrize(("backward", "looked_up"), [(False, False), (True, True)])
+@pytest.mark.parametrize(("kind", "formula"), FORMULAS)
+def test_both_paths_follow_the_formula_and_agree_on_gradients(kind, formula, backward, looked_up):
     random = np.random.default_rng(0)
     words, rows = random.normal(size=(7, D)).astype("f4"), random.integers(7, size=(B, T))
     inputs = words[rows]
@@ -67,12 +112,12 @@ def test_both_paths_follow_the_formula_and_agree_on_gradients(formula, backward,
         random.normal(size=(B, T, H)).astype("f4") * (np.arange(T) < LENGTHS[:, None])[..., None]
     )
     with new_graph() as graph:
-        cell, table = CELLS.get(formula.__name__, LeakyCell)(D, H), tf.constant(words)
-        x = (look_up if looked_up else tf.gather)(table, rows)
+        cell, table = kind(D, H), tf.constant(words)
+        x = Vectors(table, rows) if looked_up else Vectors(tf.gather(table, rows))
         outputs = [
-            static_rnn(cell, x, LENGTHS, backward, steps=T),
+            static_rnn(cell, x.tensor, LENGTHS, backward, steps=T),
             dynamic_rnn(cell, x, LENGTHS, backward, training=True),
-            in_two_lanes(partial(dynamic_rnn, training=True), cell, x, LENGTHS, backward),
+            dynamic_rnn(cell, x, LENGTHS, backward, training=True, lanes=2),
             dynamic_rnn(cell, x, LENGTHS, backward, training=False),
         ]
         variables = tf.trainable_variables()

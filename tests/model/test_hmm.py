@@ -17,10 +17,22 @@ PAIRS = [
 @pytest.fixture(scope="module")
 def counted():
     corpus = ner.read([(words.split(), tags.split()) for words, tags in PAIRS])
-    featurizer, _ = load_and_preprocess_data(Config.create("hmm"), corpus)
-    weights = hmm.estimate(featurizer, featurizer.featurize_corpus(corpus))
+    featurizer = load_and_preprocess_data(Config.create("hmm"), corpus)
     assert featurizer.tagset.tags == ["NOUN", "PRON", "VERB"]
-    return featurizer, {name.rpartition("/")[2]: value for name, value in weights.items()}
+    return featurizer, tables(featurizer, corpus)
+
+
+def tables(featurizer, corpus):
+    examples, size = featurizer.labelled(corpus), len(featurizer.features[0].index)
+    ids, labels = examples.per_token["features"], examples.per_token["labels"]
+    return hmm.estimate(ids, size, labels, examples.starts, featurizer.tagset)._asdict()
+
+
+def test_unknown_labels_are_not_counted():
+    known = [(["Ada", "ran"], ["B-PER", "O"]), (["so", "Bo"], ["O", "B-PER"])]
+    corpus = ner.read([*known, (["Ada", "Bo"], ["?", "?"])])
+    featurizer = load_and_preprocess_data(Config.create("hmm"), corpus)
+    np.testing.assert_equal(tables(featurizer, corpus), tables(featurizer, ner.read(known)))
 
 
 def test_transitions_are_smoothed_counts(counted):
@@ -34,9 +46,9 @@ def test_transitions_are_smoothed_counts(counted):
 
 def tag_given_word(counted, word):
     featurizer, weights = counted
-    features = featurizer.featurize([[word]]).per_token["features"][0]
+    features = featurizer.featurize([ner.Sentence([word])]).per_token["features"][0]
     prior = (np.array([3, 2, 4]) + 1) / (9 + 3)
-    return prior * np.exp(weights["feature_weights"][features].sum(axis=0))
+    return prior * np.exp(weights["features"][features].sum(axis=0))
 
 
 @pytest.mark.parametrize(

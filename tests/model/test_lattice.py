@@ -6,11 +6,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from ner.config import Config
 from ner.corpus.schemes import BARE, BIO, BIOES, TOKEN
 from ner.model import lattice
 from ner.model.backend import new_graph, tf
+from ner.model.context import Context
 from ner.model.decoders import DECODERS
-from ner.model.session import new_session
+from ner.model.layers import Dropout
+from ner.model.tuned.session import new_session
 from ner.preprocessing.tagset import TagSet
 
 LENGTHS = [3, 0, 1, 4, 2]
@@ -60,10 +63,16 @@ def case(request):
     with new_graph() as graph:
         logits = tf.placeholder(tf.float32, [None, None, K])
         lengths, labels = tf.placeholder(tf.int32, [None]), tf.placeholder(tf.int32, [None, None])
-        decoder = DECODERS[name](logits, lengths, tagset)
+        mask = tf.sequence_mask(lengths, tf.shape(logits)[1])
+        decoder = DECODERS[name](logits, Context(Config(), tagset, mask, lengths, Dropout()))
         scores, variables = decoder.lattice, tf.trainable_variables()
         log_z, best = lattice.log_partition(scores), lattice.viterbi(scores)
-        loss = decoder.loss(labels, tf.sequence_mask(lengths, tf.shape(logits)[1]))
+        allowed = tf.placeholder(tf.bool, [None, None, K])
+        loss, partial_loss = (
+            tf.reduce_sum(losses * tf.cast(mask, tf.float32), axis=1)
+            for losses in (decoder.loss(labels), decoder.partial_loss(allowed))
+        )
+        partial = [partial_loss, tf.gradients(partial_loss, logits)[0]]
         fetches = {
             "log_z": log_z,
             "best": best,
@@ -188,3 +197,27 @@ def test_a_long_sentence_stays_exact(case):
     assert found.marginals.sum(axis=2) == pytest.approx(1)
     follows = case.tagset.rules()[0]
     assert all(follows[pair] for pair in pairwise(found.best[0]))
+
+
+@pytest.mark.parametrize("share_unknown", [0, 0.4, 1])
+def test_a_partial_loss_sums_the_paths_that_agree(case, share_unknown):
+    random, K = np.random.default_rng(3), case.values.shape[2]
+    unknown = random.random((*case.padded.shape, 1)) < share_unknown
+    denied = random.random(case.values.shape) < 0.3 * (share_unknown < 1)
+    allowed = np.eye(K, dtype=bool)[case.padded] | (unknown & ~denied)
+
+    def by_enumeration(values):
+        for logits, n, may in zip(values, LENGTHS, allowed, strict=True):
+            paths = enumerate_paths(case.name, case.tagset, logits[:n], case.weights)[0]
+            if case.name == "softmax":  # every path counts, as in its plain loss
+                shares = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+                paths = {p: shares[range(n), p].prod() for p in product(range(K), repeat=n)}
+            yield -np.log(sum(p for path, p in paths.items() if may[range(n), path].all()))
+
+    feed = {case.logits: case.values, case.lengths: LENGTHS, case.allowed: allowed}
+    losses, gradient = case.session.run(case.partial, feed)
+    values, nudge = case.values.astype(float), 1e-5 * random.normal(size=case.values.shape)
+    assert losses == pytest.approx([*by_enumeration(values)], abs=1e-4)
+    if share_unknown == 0.4:
+        rise = sum(by_enumeration(values + nudge)) - sum(by_enumeration(values))
+        assert (gradient * nudge).sum() == pytest.approx(rise, abs=1e-8)

@@ -11,11 +11,13 @@ import ner
 from ner.config import Config
 from ner.features.featurizer import load_and_preprocess_data
 from ner.model.backend import new_graph, tf
+from ner.model.cells import CELLS
 from ner.model.decoders import DECODERS
 from ner.model.encoders import ATTENTION_SPAN, ENCODERS
 from ner.model.layers import Dropout
 from ner.model.learning import UPKEEP_EVERY, Step
-from ner.model.session import new_session
+from ner.model.tuned.private import forget_custom_gradients
+from ner.model.tuned.session import new_session
 from ner.training.trainer import Trainer
 
 CORPUS = ner.read(
@@ -34,12 +36,9 @@ SMALL |= dict.fromkeys(("dropout", "shared_dropout", "inner_dropout", "word_drop
 EVERYTHING = np.arange(len(CORPUS))
 
 
-def build(preset, **settings):
-    featurizer, weights = load_and_preprocess_data(Config.create(preset, **settings), CORPUS)
-    trainer = Trainer(featurizer, CORPUS, CORPUS)
-    trainer.weights.assign(trainer.session, weights)
-    trainer.session.run(trainer.network.copy_from_model)
-    return trainer
+def build(preset, corpus=CORPUS, sources=None, **settings):
+    featurizer = load_and_preprocess_data(Config.create(preset, **settings), corpus, sources)
+    return Trainer(featurizer, corpus, corpus)
 
 
 PAIRS = [pair for pair in product(ENCODERS, DECODERS) if pair[1] != "hmm"]
@@ -49,15 +48,23 @@ PAIRS = [pair for pair in product(ENCODERS, DECODERS) if pair[1] != "hmm"]
 def trained(request):
     encoder, decoder = request.param
     layers = 2 if decoder == "softmax" else 1
-    cell = {"softmax": "rnn", "memm": "gru", "crf": "lstm"}[decoder]
+    cell = [*CELLS][[*DECODERS].index(decoder) % len(CELLS)]
     input_dropout = 0.05 if decoder == "memm" else 0.0  # without it, words are projected once
     settings = {"cell": cell, "layers": layers, "input_dropout": input_dropout}
     trainer = build("bilstm-crf", **SMALL, encoder=encoder, decoder=decoder, **settings)
-    first, batch = trainer.tagger.weights(), trainer.examples.batch(EVERYTHING)
-    first = {name: value.copy() for name, value in first.items()}
-    for number in range(150):
-        trainer.network.train_on_batch(trainer.session, batch, Step(number, 0.02, 17))
-    return SimpleNamespace(tagger=trainer.tagger, first=first)
+    batch = trainer.examples.batch(EVERYTHING)
+    for number in range(100):
+        trainer.network.train_on_batch(trainer.session, batch, Step(number, 0.03))
+        if number == 2:  # by now no weight that starts at zero stands in another's way
+            gradients = gradients_by_name(trainer, batch)
+    return SimpleNamespace(tagger=trainer.tagger, gradients=gradients)
+
+
+def gradients_by_name(trainer, batch):
+    network = trainer.network
+    feed = network.create_training_feed(batch, Step(0, 0.0))
+    found = trainer.session.run(network.gradients, feed)
+    return {v.op.name: found.get(v.op.name, np.zeros(1)) for v in network.variables}
 
 
 def test_it_overfits_a_few_sentences(trained):
@@ -65,13 +72,15 @@ def test_it_overfits_a_few_sentences(trained):
 
 
 def test_gradients_reach_every_weight(trained):
-    for name, value in trained.tagger.weights().items():
-        assert np.abs(value - trained.first[name]).max() > 1e-3, name
+    for name, gradient in trained.gradients.items():
+        if not name.endswith("key/b"):  # it raises a query's scores alike, which softmax undoes
+            assert np.abs(gradient).max() > 1e-6, name
 
 
 def logits(tagger, sentences):
-    batch = tagger.featurizer.featurize(sentences).batch(np.arange(len(sentences)))
-    values = tagger.session.run(tagger.network.logits, tagger.network.create_feed_dict(batch))
+    examples = tagger.featurizer.featurize([ner.Sentence(tokens) for tokens in sentences])
+    network, batch = tagger.runner.network, examples.batch(np.arange(len(sentences)))
+    values = tagger.runner.session.run(network.logits, network.create_feed_dict(batch))
     return [row[: len(sentence)] for row, sentence in zip(values, sentences, strict=True)]
 
 
@@ -101,18 +110,18 @@ def test_huge_sentences_and_tokens_get_every_tag_in_order(trained):
 
 @pytest.mark.parametrize("preset", ["rnn", "gru"])
 def test_static_and_dynamic_graphs_agree(preset, tmp_path, monkeypatch):
-    monkeypatch.setattr("ner.training.STATIC_STEPS", 6)
+    monkeypatch.setattr("ner.training.trainer.STATIC_STEPS", 6)
     static = build(preset, hidden_size=7, dropout=0.0, unroll="static")
     dynamic = build(preset, hidden_size=7, dropout=0.0, seed=1)
     assert static.static_steps == 8  # the longest sentence, so that no token is dropped
-    static.weights.save(static.session, tmp_path / "model")
-    dynamic.weights.restore(dynamic.session, tmp_path / "model")
+    static.model.weights.save(static.session, tmp_path / "model")
+    dynamic.model.weights.restore(dynamic.session, tmp_path / "model")
 
     def run(trainer):
         network, batch = trainer.network, trainer.examples.batch(np.arange(2), trainer.static_steps)
-        feed = network.create_training_feed(batch, Step(0, 0.0, 7))
+        feed = network.create_training_feed(batch, Step(0, 0.0))
         scores, *rest = trainer.session.run(
-            [network.logits, network.loss, *network.gradients], feed
+            [network.logits, network.loss, *network.gradients.values()], feed
         )
         return [scores[batch["mask"]], *rest]
 
@@ -124,7 +133,7 @@ def test_static_and_dynamic_graphs_agree(preset, tmp_path, monkeypatch):
 def test_clipping_bounds_the_gradient_that_adam_sees(limit):
     trainer = build("window", hidden_size=5, max_grad_norm=limit)
     batch = trainer.examples.batch(np.arange(17))
-    _, norm = trainer.network.train_on_batch(trainer.session, batch, Step(0, 0.001, 17))
+    _, norm = trainer.network.train_on_batch(trainer.session, batch, Step(0, 0.001))
     state = trainer.state.read(trainer.session)
     moments = np.concatenate([v.ravel() for name, v in state.items() if name.endswith("/Adam")])
     assert norm > 0.1
@@ -150,7 +159,7 @@ def test_the_model_holds_the_running_average_of_decayed_weights():
     batch, name = trainer.examples.batch(np.arange(17)), "output/W"
     expected = None
     for n in range(4):
-        step = Step(n * UPKEEP_EVERY, 0.01, 1e30)  # a vanishing gradient leaves the decay alone
+        step = Step(n * UPKEEP_EVERY, 0.01, 1e-30)  # a vanishing gradient leaves the decay alone
         before = trainer.state.read(trainer.session)[f"learner/{name}"].copy()
         trainer.network.train_on_batch(trainer.session, batch, step)
         state = trainer.state.read(trainer.session)
@@ -158,3 +167,16 @@ def test_the_model_holds_the_running_average_of_decayed_weights():
         expected = own if n == 0 else expected + (own - expected) / (1 + 0.5 * n)
         np.testing.assert_allclose(own, before * (1 - 0.01 * 2.0 * UPKEEP_EVERY), rtol=1e-5)
         np.testing.assert_allclose(state[f"model/{name}"], expected, rtol=1e-5)
+
+
+def test_tensorflows_private_names_are_not_needed(monkeypatch):
+    from tensorflow.python.client.session import BaseSession
+    from tensorflow.python.framework import ops
+
+    trainer = build("crf")
+    monkeypatch.delattr(BaseSession, "_make_callable_from_options")
+    monkeypatch.delattr(ops, "_gradient_registry")
+    forget_custom_gradients(trainer.session.graph)
+    for epoch in range(5):
+        list(trainer.run_epoch(epoch, epoch))
+    assert trainer.tagger.tag_tokens(TOKENS) == TAGS

@@ -9,9 +9,9 @@ from ner.config import Config
 from ner.corpus.reading import read
 from ner.corpus.schemes import BIO, IO, IOB1, LENIENT
 from ner.errors import ModelError
-from ner.features.bert.files import load_bert
+from ner.features.bert.feature import Transformer
 from ner.features.featurizer import Featurizer
-from ner.features.hub import read_json
+from ner.features.hub import read_json, read_weights
 from ner.features.vectors.sources import is_model
 from ner.preprocessing.tagset import TagSet
 
@@ -23,8 +23,8 @@ def is_hub_model(path: str | os.PathLike[str]) -> bool:
     return len(Path(path).parts) == 2 and is_model(os.fspath(path))
 
 
-def load_classifier(name: str) -> tuple[Featurizer, dict[str, np.ndarray]]:
-    """Its output layer's columns are put in the order of our tags."""
+def load_classifier(name: str) -> tuple[Featurizer, np.ndarray, np.ndarray]:
+    """Its featurizer, and its output layer's W and b with the columns in the order of our tags."""
     description = read_json(name, "config.json")
     if not description:
         raise ModelError(
@@ -36,9 +36,11 @@ def load_classifier(name: str) -> tuple[Featurizer, dict[str, np.ndarray]]:
         raise ModelError(
             f"{name} is no tagger yet; train it with --preset bert --pretrained {name}"
         )
-    bert, weights = load_bert(name, with_output=True)
+    transformer = Transformer.from_hub(name)
+    output = read_weights(name, lambda key: key.startswith("classifier."))
+    W, b = output["classifier.weight"].T, output["classifier.bias"]
     names = description.get("id2label", {})
-    theirs = [names.get(str(k), f"LABEL_{k}") for k in range(len(weights["model/output/b"]))]
+    theirs = [names.get(str(k), f"LABEL_{k}") for k in range(len(b))]
 
     # Its tags are read as a sentence's would be, which settles their spelling and their scheme.
     settled = read([(theirs, theirs)])
@@ -47,9 +49,8 @@ def load_classifier(name: str) -> tuple[Featurizer, dict[str, np.ndarray]]:
     outer, inner = (BIO, LENIENT) if outer in (BIO, IO, IOB1) else (outer, outer)
     tagset = TagSet(filter(None, (inner.split(tag)[1] for tag in theirs)), outer, inner)
     columns = np.array([theirs.index(tag) if tag in theirs else -1 for tag in tagset.tags])
-    weights["model/output/W"] = weights["model/output/W"][:, columns]
-    weights["model/output/b"] = np.where(columns < 0, -100, weights["model/output/b"][columns])
 
     # Such models are trained on single sentences, as they are written.
     config = Config.create("bert", pretrained=name, decoder="softmax", context=False, recase=False)
-    return Featurizer.empty(config, tagset, bert), weights
+    featurizer = Featurizer(config, [transformer], tagset)
+    return featurizer, W[:, columns], np.where(columns < 0, -100, b[columns])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ner.errors import DataError
-from ner.features.hub import WordPieces, load_tokenizer, read_json, read_weights
+from ner.features.hub import WordPieces, load_tokenizer, read_json, read_shapes, read_weights
 
 FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta")  # MiniLM is a small "bert"
 
@@ -21,15 +21,11 @@ _LAYERS = {  # how a published name ends, in BERT and in DistilBERT: our scope
     r"output\.LayerNorm|output_layer_norm": "norm_2",
 }
 _SCOPES = {
-    r"embeddings\.word_embeddings": "features/bert/pieces",
-    r"embeddings\.position_embeddings": "features/bert/positions",
-    r"embeddings\.token_type_embeddings": "features/bert/segment",
-    r"embeddings\.LayerNorm": "features/bert/norm",
-    **{
-        rf"layer\.(\d+)\.({end})": rf"features/bert/layer_\1/{ours}"
-        for end, ours in _LAYERS.items()
-    },
-    "^classifier": "output",
+    r"embeddings\.word_embeddings": "pieces",
+    r"embeddings\.position_embeddings": "positions",
+    r"embeddings\.token_type_embeddings": "segment",
+    r"embeddings\.LayerNorm": "norm",
+    **{rf"layer\.(\d+)\.({end})": rf"layer_\1/{ours}" for end, ours in _LAYERS.items()},
 }
 
 
@@ -50,39 +46,43 @@ class Bert:
     epsilon: float
 
 
-def load_bert(name: str, with_output: bool = False) -> tuple[Bert, dict[str, np.ndarray]]:
-    """A model and its weights; `with_output` includes those of its token classifier."""
+def describe_bert(name: str) -> Bert:
     config = read_json(name, "config.json")
     _require_supported(name, config)
-    weights = {}
-    for key, value in read_weights(name, _our_name).items():
-        ours = _our_name(key)
-        if with_output or not ours.startswith("model/output"):
-            weights[ours] = value.T if ours.endswith("/W") else value  # PyTorch keeps [out, in]
-    scope = "model/features/bert"
-    if f"{scope}/layer_0/expand/W" not in weights:
+    shapes = {_our_name(key): shape for key, shape in read_shapes(name, _our_name).items()}
+    if "layer_0/expand/W" not in shapes:
         raise DataError(f"{name}: found no weights in safetensors form; choose another model")
-
-    # All text is in the first segment, whose one vector can join every position's.
-    skipped = config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0
-    positions = weights[f"{scope}/positions"][skipped:]
-    weights[f"{scope}/positions"] = positions + weights.pop(f"{scope}/segment", [0])[0]
-
     pieces = WordPieces(load_tokenizer(name).to_str())
-    size, inner_size = weights[f"{scope}/layer_0/expand/W"].shape
+    inner_size, size = shapes["layer_0/expand/W"]
     return Bert(
         pieces.tokenizer_json,
         start=_special(name, pieces, "[CLS]", "<s>"),
         end=_special(name, pieces, "[SEP]", "</s>"),
         unknown=_special(name, pieces, "[UNK]", "<unk>"),
-        n_pieces=len(weights[f"{scope}/pieces"]),
-        n_positions=len(positions),
-        layers=sum(key.endswith("expand/W") for key in weights),
+        n_pieces=shapes["pieces"][0],
+        n_positions=shapes["positions"][0] - _unused_positions(config),
+        layers=sum(key.endswith("expand/W") for key in shapes),
         size=size,
         inner_size=inner_size,
         heads=config.get("num_attention_heads") or config["n_heads"],
         epsilon=config.get("layer_norm_eps", 1e-12),
-    ), weights
+    )
+
+
+def read_bert_weights(name: str) -> dict[str, np.ndarray]:
+    """A value for each variable of `model/bert.py`, by its name there."""
+    weights = {}
+    for key, value in read_weights(name, _our_name).items():
+        ours = _our_name(key)
+        weights[ours] = value.T if ours.endswith("/W") else value  # PyTorch keeps [out, in]
+    positions = weights["positions"][_unused_positions(read_json(name, "config.json")) :]
+    # All text is in the first segment, whose one vector can join every position's.
+    weights["positions"] = positions + weights.pop("segment", [0])[0]
+    return weights
+
+
+def _unused_positions(config: dict) -> int:
+    return config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0
 
 
 def _special(name: str, pieces: WordPieces, *spellings: str) -> int:
@@ -115,7 +115,7 @@ def _our_name(key: str) -> str:
     for pattern, scope in _SCOPES.items():
         if match := re.search(f"(?:{pattern})$", module):
             if module.endswith("_embeddings"):
-                return f"model/{scope}"
+                return scope
             variable = "b" if part in ("bias", "beta") else "gain" if "norm" in scope else "W"
-            return f"model/{match.expand(scope)}/{variable}"
+            return f"{match.expand(scope)}/{variable}"
     return ""

@@ -8,7 +8,7 @@ for it.
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, pairwise
 
@@ -16,10 +16,11 @@ import numpy as np
 
 from ner.features.bert.files import Bert
 from ner.features.hub import WordPieces
-from ner.preprocessing.batching import Batch, Examples
-from ner.preprocessing.windows import Text
+from ner.preprocessing.batching import Batch, Examples, Shapes
+from ner.preprocessing.words import Text
 
 MARGIN = 24  # pieces of context on each side of a cut
+PIECES_AT_ONCE = 2048  # in tagging; a longer input goes through in parts, in bounded memory
 
 _word_pieces = lru_cache(maxsize=4)(WordPieces)  # a tokenizer takes up to seconds to compile
 
@@ -31,6 +32,21 @@ class PackedExamples(Examples):
     pieces: np.ndarray  # [R, L]
     positions: np.ndarray  # [R, L]; each passage counts from 0, and padding is 0
     batch_rows: int = 0  # if set, every batch is padded to so many whole rows
+
+    tagged_at_once = PIECES_AT_ONCE
+
+    def shapes(self) -> Shapes:
+        rows: tuple[np.dtype, list[int | None]] = (self.pieces.dtype, [None, None])
+        return super().shapes() | {"pieces": rows, "positions": rows}
+
+    def for_training(self) -> "PackedExamples":
+        """With long sentences cut, so that no example spans two rows."""
+        rows = self.per_token["slots"][:, 0]
+        cuts = np.union1d([*self.starts, len(rows)], np.flatnonzero(np.diff(rows)) + 1)
+        return replace(self, lengths=np.diff(cuts))
+
+    def in_batches_of(self, size: int) -> "PackedExamples":
+        return replace(self, batch_rows=max(1, size // self.pieces.shape[1]))
 
     def minibatches(
         self, size: int, unit: str, sort: bool = True, random: np.random.Generator | None = None

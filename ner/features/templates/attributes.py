@@ -1,39 +1,13 @@
 """What can be said of a word on its own, and the templates that make features of that."""
 
 import re
-import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from operator import itemgetter
 
 from ner.errors import SettingsError
+from ner.preprocessing.words import casing, normalize
 
-NUMBER = "<NUM>"  # no normalised word has capitals, so none can collide with this
-CASES = ("aa", "AA", "Aa", "aA")
 MAX_PARTS = 3
-
-_DIGIT = re.compile(r"\d")
-_TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"", "\u00ad\u200b\u2060\ufeff")
-
-
-def plain(word: str, zero_digits: bool = False) -> str:
-    """Straight quotes, composed accents and nothing invisible: what looks alike is one word."""
-    if zero_digits and not word.isalpha():
-        word = _DIGIT.sub("0", word)
-    return word if word.isascii() else unicodedata.normalize("NFC", word.translate(_TYPOGRAPHY))
-
-
-def normalize(word: str) -> str:
-    """Lower case, and one token for all numbers."""
-    return NUMBER if word.isdigit() else word.lower()
-
-
-def casing(word: str) -> str:
-    """One of `CASES`: all lower, all upper, first letter upper, or anything else."""
-    if word.islower():
-        return "aa"
-    if word.isupper():
-        return "AA"
-    return "Aa" if word[:1].isupper() else "aA"
 
 
 class _CharacterClasses(dict[int, str]):
@@ -71,15 +45,16 @@ ATTRIBUTES: dict[str, tuple[Callable[[str], str], Callable[[str], str]]] = {
 }
 
 
-def parse_template(template: str) -> list[tuple[str, int]]:
+def parse_template(template: str, columns: Collection[str] = ()) -> list[tuple[str, int]]:
     """`lower[-1]+shape[0]` → the attributes and offsets whose values together make a feature."""
     parts: list[tuple[str, int]] = []
-    for part in str(template).split("+"):
-        match = re.fullmatch(r"\s*(\w+)\[(-?\d{1,2})\]\s*", part)
-        if not match or match[1] not in ATTRIBUTES or len(parts) == MAX_PARTS:
+    known = [*columns, *ATTRIBUTES]
+    for part in re.split(r"(?<=\])\s*\+", template):
+        match = re.fullmatch(r"\s*(.+)\[(-?\d{1,2})\]\s*", part)
+        if not match or match[1] not in known or len(parts) == MAX_PARTS:
             raise SettingsError(
                 f"cannot read the template {template!r}; write up to {MAX_PARTS} parts, as in "
-                f"lower[-1]+shape[0], from: {', '.join(ATTRIBUTES)}"
+                f"lower[-1]+shape[0], from: {', '.join(known)}"
             )
         parts.append((match[1], int(match[2])))
     return parts

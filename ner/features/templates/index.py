@@ -1,20 +1,23 @@
 """Sparse hand-made features: each template gives every token one feature."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import chain, repeat
 
 import numpy as np
 
 from ner.errors import DataError
 from ner.features.templates.attributes import ATTRIBUTES, MAX_PARTS, parse_template
-from ner.preprocessing.windows import Text, distinct, window_iterator
+from ner.preprocessing.windows import window_iterator
+from ner.preprocessing.words import Text, distinct
 
 _RESERVED_VALUES = ("<UNK>", "<START>", "<END>")
 _UNKNOWN, _START, _END = range(len(_RESERVED_VALUES))
 _BITS = 63 // MAX_PARTS
 
-_Attributes = dict[str, tuple[list[str], np.ndarray]]  # values, and the place of each word's
+_Attributes = dict[
+    str, tuple[list[str], np.ndarray]
+]  # values, and the place of each word's or token's
 
 
 def _sorted_union(old: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -31,12 +34,16 @@ class FeatureIndex:
     """
 
     def __init__(
-        self, templates: Sequence[str], values: Sequence[str] = (), keys: Sequence[np.ndarray] = ()
+        self,
+        templates: Sequence[str],
+        columns: Sequence[str] = (),
+        values: Sequence[str] = (),
+        keys: Sequence[np.ndarray] = (),
     ) -> None:
-        self.templates = templates
+        self.templates, self.columns = templates, columns
         self.values = list(values)
         self.keys = list(keys) or [np.zeros(0, np.int64) for _ in templates]  # each sorted
-        self._parts = [parse_template(template) for template in templates]
+        self._parts = [parse_template(template, columns) for template in templates]
         self._numbers = {value: n for n, value in enumerate(values, len(_RESERVED_VALUES))}
         self._first_ids = np.cumsum([1, *map(len, self.keys)])
 
@@ -49,10 +56,10 @@ class FeatureIndex:
         values = dict.fromkeys(chain(self.values, *(found for found, _ in attributes.values())))
         if len(values) + len(_RESERVED_VALUES) > 2**_BITS:
             raise DataError(f"over {2**_BITS:,} words, affixes and shapes; use fewer --templates")
-        found = FeatureIndex(self.templates, list(values))._keys(text, attributes)
+        found = FeatureIndex(self.templates, self.columns, list(values))._keys(text, attributes)
         new_keys = (keys[np.bincount(places % len(keys)).nonzero()] for keys, places in found)
         keys = [_sorted_union(*pair) for pair in zip(self.keys, new_keys, strict=True)]
-        return FeatureIndex(self.templates, list(values), keys)
+        return FeatureIndex(self.templates, self.columns, list(values), keys)
 
     def vectorize(self, text: Text) -> np.ndarray:
         """[N, templates] feature ids."""
@@ -81,27 +88,32 @@ class FeatureIndex:
 
     def _attributes(self, text: Text) -> _Attributes:
         """Words share their patterns and lower cases, so each of those is looked at only once."""
-        wanted = {name: ATTRIBUTES[name] for parts in self._parts for name, _ in parts}
+        names = dict.fromkeys(name for parts in self._parts for name, _ in parts)
+        wanted = {name: ATTRIBUTES[name] for name in names if name not in self.columns}
         forms = {form: distinct(map(form, text.words)) for form in dict(wanted.values())}
-        return {
+        return {name: distinct(text.columns[name]) for name in names if name in self.columns} | {
             name: (list(map(attribute, forms[form][0])), forms[form][1])
             for name, (form, attribute) in wanted.items()
         }
 
     def _keys(self, text: Text, attributes: _Attributes) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each template, some keys, and the place of each token's among them, [N]."""
-        numbers = {}  # for each word, then for the sentence's start and end
+        numbers = {}  # for each word or token, then for the sentence's start and end
         for name, (values, places) in attributes.items():
             found = np.fromiter(map(self._numbers.get, values, repeat(_UNKNOWN)), np.int64)
             numbers[name] = np.append(found[places], [_START, _END])
-        offsets = sorted({offset for parts in self._parts for _, offset in parts})
-        windows = window_iterator(text.tokens.astype(np.intp), text.lengths, offsets, -2, -1)
-        words = dict(zip(offsets, windows, strict=True))
+        tokens = np.arange(len(text.tokens))
+
+        @cache
+        def neighbours(in_column: bool, offset: int) -> np.ndarray:
+            own = tokens if in_column else text.tokens.astype(np.intp)
+            return next(window_iterator(own, text.lengths, [offset], -2, -1))
+
         for parts in self._parts:
-            if len({at for _, at in parts}) == 1:  # it sees one word, so a key for each will do
-                keys = [numbers[name] for name, _ in parts]
-                places = words[parts[0][1]]
+            views = [(name in self.columns, offset) for name, offset in parts]
+            if len(set(views)) == 1:  # it sees one word, so a key for each will do
+                keys, places = [numbers[name] for name, _ in parts], neighbours(*views[0])
             else:
-                keys = [numbers[name][words[at]] for name, at in parts]
-                places = np.arange(len(text.tokens))
+                keys = [numbers[n][neighbours(*v)] for (n, _), v in zip(parts, views, strict=True)]
+                places = tokens
             yield reduce(np.add, (key << _BITS * p for p, key in enumerate(keys))), places

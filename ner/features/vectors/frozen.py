@@ -1,21 +1,22 @@
-"""The two uses of pretrained vectors: to start the trained embeddings, or frozen beside them."""
+"""Pretrained vectors as a feature that training leaves as it is."""
 
 import itertools
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ner.config import Config
-from ner.features.templates.attributes import normalize
+from ner.config import Config, reads
+from ner.corpus.text import FilePath
+from ner.features.feature import Saved, Sources, WordFeature
 from ner.features.vectors.pieces import PieceVectors
 from ner.features.vectors.sources import is_model, load_vectors
-from ner.preprocessing.vocabulary import END, START, Vocabulary
+from ner.preprocessing.words import Text, normalize
 
 logger = logging.getLogger(__name__)
 
-_SENTENCE_EDGES = {START: "<s>", END: "</s>"}
 _DEVIATION = 0.5  # of frozen vectors: sources differ in scale, and this gives each an equal voice
 _BYTE_STEP = _DEVIATION / 16  # a file's are kept in int8, whose rounding is nothing beside dropout
 
@@ -42,50 +43,60 @@ class WordVectors:
         return vectors * _BYTE_STEP if self.table.dtype == np.int8 else vectors
 
 
-FrozenVectors = WordVectors | PieceVectors
+@reads("word_dropout", "extra_vectors")
+@dataclass(frozen=True)
+class FrozenVectors(WordFeature):
+    name = "vectors"
+    sources: Sequence[WordVectors | PieceVectors]  # side by side
+
+    @classmethod
+    def create(cls, config: Config, train: Text, sources: Sources) -> "FrozenVectors | None":
+        if not sources.vectors or starts_embeddings(config):
+            return None
+        return cls(load_frozen_vectors(train.words, sources, config.extra_vectors))
+
+    def vectorize(self, words: Sequence[str]) -> np.ndarray:
+        return np.hstack([source.embed(words) for source in self.sources])
+
+    def save(self) -> Saved:
+        def keys(source: WordVectors | PieceVectors) -> Saved:
+            if isinstance(source, WordVectors):
+                return {"words": source.words}
+            return {"tokenizer": source.tokenizer_json}
+
+        return {"sources": [keys(source) | {"table": source.table} for source in self.sources]}
+
+    @classmethod
+    def load(cls, saved: Saved) -> "FrozenVectors":
+        return cls(
+            [
+                WordVectors(source["words"], source["table"])
+                if "words" in source
+                else PieceVectors(source["tokenizer"], source["table"])
+                for source in saved["sources"]
+            ]
+        )
 
 
-def load_embeddings(
-    vocabulary: Vocabulary,
-    words: Sequence[str],
-    sources: Sequence[str | Path],
-    vocab: Path | None,
-    config: Config,
-) -> np.ndarray:
-    """The first embedding table: pretrained rows where there are any, and normal draws elsewhere.
-
-    `words` are those of the training data. Sources stand side by side, and decide the width.
-    """
-    random, scale, size = np.random.default_rng(config.seed), config.embed_scale, config.embed_size
-    names = [_SENTENCE_EDGES.get(row, row) for row in vocabulary.rows]
-    is_word = np.isin(np.arange(len(names)), [vocabulary.start[0], vocabulary.end[0]])
-    is_word[1 : 1 + len(vocabulary.words)] = True
-    tables = []
-    for source in sources:
-        wanted = [*words, *_SENTENCE_EDGES.values()]
-        found = load_vectors(source, wanted, vocab=vocab, normalize=normalize)
-        rows = WordVectors(found.words, found.table).rows(names)
-        draws = scale * random.standard_normal((len(names), found.table.shape[1]))
-        tables.append(np.where((is_word & (rows >= 0))[:, None], found.table[rows], draws))
-    table = np.hstack(tables) if tables else scale * random.standard_normal((len(names), size))
-    table[0] = 0  # padding
-    return table.astype(np.float32)
+def starts_embeddings(config: Config) -> bool:
+    """Whether `--vectors` start the trained embeddings, and so are not kept frozen."""
+    return bool(config.embed_size and config.tune_vectors)
 
 
 def load_frozen_vectors(
-    words: Sequence[str], sources: Sequence[str | Path], vocab: Path | None, extra: int
-) -> list[FrozenVectors]:
+    words: Sequence[str], sources: Sources, extra: int
+) -> list[WordVectors | PieceVectors]:
     """Vectors for the training `words` and `extra` others; files share that number among them."""
-    files = sum(not is_model(source) for source in sources)
+    files = sum(not is_model(source) for source in sources.vectors)
     return [
         _from_model(source, words)
         if is_model(source)
-        else _from_file(source, words, vocab, extra // files)
-        for source in sources
+        else _from_file(source, words, sources.vocab, extra // files)
+        for source in sources.vectors
     ]
 
 
-def _from_model(source: str | Path, words: Sequence[str]) -> PieceVectors:
+def _from_model(source: FilePath, words: Sequence[str]) -> PieceVectors:
     pieces = PieceVectors.from_hub(source)
     logger.info(f"{Path(source).name}: vectors for every word, {pieces.table.shape[1]} dimensions")
     scaled = pieces.table * (_DEVIATION / _deviation(pieces.embed(words)))
@@ -93,7 +104,7 @@ def _from_model(source: str | Path, words: Sequence[str]) -> PieceVectors:
 
 
 def _from_file(
-    source: str | Path, words: Sequence[str], vocab: Path | None, extra: int
+    source: FilePath, words: Sequence[str], vocab: FilePath | None, extra: int
 ) -> WordVectors:
     # Many files repeat a vector for each way to capitalise a word. Such rows are left out, since
     # look-up falls back on the first; so twice as many are read as may be kept.

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
+from ner.corpus.text import FilePath
 from ner.errors import DataError, SettingsError
 from ner.features.hub import WordPieces, load_tokenizer, read_weights
 
@@ -21,7 +21,7 @@ class PieceVectors:
         self.table = table  # [pieces, D]
 
     @classmethod
-    def from_hub(cls, source: str | Path) -> "PieceVectors":
+    def from_hub(cls, source: FilePath) -> "PieceVectors":
         """The pieces of the model `NAME` or `NAME:DIM`, reduced to DIM dimensions by PCA."""
         name, dimension = split_dimension(source)
         try:
@@ -61,7 +61,7 @@ class PieceVectors:
         return [word for piece, word, ids in found if word and ids == [piece]]
 
 
-def split_dimension(source: str | Path) -> tuple[str, int | None]:
+def split_dimension(source: FilePath) -> tuple[str, int | None]:
     """The two parts of `NAME:DIM`; a plain name has no dimension."""
     match = re.fullmatch(r"(.+):(-?\d+)", str(source))
     return (match[1], int(match[2])) if match else (str(source), None)

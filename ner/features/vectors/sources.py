@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ner.corpus.text import FilePath
 from ner.errors import DataError
 from ner.features.vectors.files import read_vectors
 from ner.features.vectors.pieces import PieceVectors, split_dimension
@@ -28,7 +29,7 @@ class Vectors:
     table: np.ndarray  # [len(words), D] float32
 
 
-def is_model(source: str | Path) -> bool:
+def is_model(source: FilePath) -> bool:
     """Whether `source` is a model's folder or hub name, and not a file, even a missing one."""
     path = Path(split_dimension(source)[0])
     if path.exists():
@@ -39,10 +40,10 @@ def is_model(source: str | Path) -> bool:
 
 
 def load_vectors(
-    source: str | Path,
+    source: FilePath,
     words: Collection[str],
     *,
-    vocab: Path | None = None,
+    vocab: FilePath | None = None,
     extra: int = 0,
     normalize: Callable[[str], str] = str.lower,
 ) -> Vectors:
@@ -62,7 +63,7 @@ def load_vectors(
         entries = list(filter(wanted, dict.fromkeys(pieces.whole_words() + sorted(forms))))
         table = pieces.embed(entries)
     else:
-        entries, table = read_vectors(Path(source), wanted, vocab)
+        entries, table = read_vectors(Path(source), wanted, Path(vocab) if vocab else None)
 
     found = set(map(normalize, entries))
     covered = sum(form in found for form in forms.values())

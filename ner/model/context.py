@@ -1,0 +1,41 @@
+"""What the parts of one network share while its graph is built."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ner.config import Config
+from ner.model.backend import Tensor, tf
+from ner.model.layers import Dropout
+from ner.model.tuned.lookups import Vectors
+from ner.preprocessing.tagset import TagSet
+
+Values = Callable[[], dict[str, np.ndarray]]
+
+
+@dataclass
+class Context:
+    """What a feature, an encoder or a decoder may need beside its input."""
+
+    config: Config
+    tagset: TagSet
+    mask: Tensor  # [B, T], true at real tokens
+    lengths: Tensor  # [B]
+    dropout: Dropout
+    static_steps: int | None = None  # T, if the graph is to be unrolled
+    embedded: Vectors | None = None  # the encoder's input
+    shown: dict[str, Tensor] = field(default_factory=dict)  # what parts offer to be looked at
+    first_values: list[tuple[str, Values]] = field(default_factory=list)  # by variable scope
+
+    def inner_dropout(self, x: Tensor) -> Tensor:
+        return self.dropout(x, self.config.inner_dropout)
+
+    def start_from(self, values: Values | None) -> None:
+        """In a new model, the current scope's variables get these values, by their names in it."""
+        if values:
+            self.first_values.append((tf.get_variable_scope().name, values))
+
+    def by_word(self, x: Tensor) -> Vectors:
+        """For speed: `x` as a table of distinct words, if it is the input and that is one."""
+        return self.embedded if self.embedded and self.embedded.tensor is x else Vectors(x)
