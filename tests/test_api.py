@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 import ner
 from ner import api
+from ner.corpus.formats.writing import write
 from ner.corpus.tokenization import tokenize
-from ner.corpus.writing import write
 from ner.runs.folder import RunFolder
 from tests.trained import *  # noqa: F403 (fixtures)
 from tests.trained import DEV

@@ -8,7 +8,7 @@ from typing import Any
 
 from ner.cli.flags import add_reading_flags, reading_options
 from ner.corpus.checking import describe, find_problems
-from ner.corpus.reading import read_with_any_tags
+from ner.corpus.reading import read_with_any_tags, without_unlabelled
 from ner.corpus.sentence import Problem
 
 _EXAMPLES = 5  # of each kind of problem; --json lists them all
@@ -28,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     files = args.files
     order = sorted(range(len(files)), key=lambda i: "train" not in Path(files[i]).name.lower())
-    corpora = [read_with_any_tags(path, **reading_options(args)) for path in files]
+    corpora = [
+        without_unlabelled(read_with_any_tags(path, **reading_options(args))) for path in files
+    ]
     problems = dict(zip(order, find_problems([corpora[i] for i in order]), strict=True))
     for i, corpus in enumerate(corpora):
         facts = describe(corpus)
@@ -42,7 +44,7 @@ def _format(facts: dict[str, Any], problems: Sequence[Problem]) -> str:
     def listed(counts: dict[str, int]) -> str:
         return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 
-    totals = ("documents", "sentences", "tokens", "entities")
+    totals = ("documents", "sentences", "tokens", "entities", *["unknown"] * bool(facts["unknown"]))
     lines = [
         facts["file"],
         f"  format    {facts['format']}: {facts['layout']}",

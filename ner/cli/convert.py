@@ -2,16 +2,18 @@
 
 import argparse
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ner.cli.flags import add_reading_flags, reading_options
+from ner.cli.flags import add_force_flag, add_reading_flags, reading_options
 from ner.corpus.checking import illegal_sequences
-from ner.corpus.reading import read, read_with_any_tags
+from ner.corpus.formats.exports import TOOLS, labelled_texts
+from ner.corpus.formats.writing import tool_for, write, write_texts
+from ner.corpus.reading import read, read_with_any_tags, without_unlabelled
 from ner.corpus.schemes import SCHEMES, TOKEN
 from ner.corpus.sentence import Corpus
-from ner.corpus.writing import write
 from ner.errors import DataError, SettingsError
+from ner.files import require_new
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +21,10 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="IN", help="a corpus in any format that can be read")
     parser.add_argument(
-        "output", metavar="OUT", type=Path, help="ends in .conll, .conllu or .jsonl, then maybe .gz"
+        "output",
+        metavar="OUT",
+        type=Path,
+        help="ends in .conll, .conllu, .jsonl or .json (Label Studio), then maybe .gz",
     )
     parser.add_argument(
         "--scheme",
@@ -27,25 +32,56 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=[name for name in SCHEMES if name != TOKEN.name],
         help="rewrite the tags in this scheme (default: leave them as they are)",
     )
+    parser.add_argument(
+        "--format", choices=TOOLS, help="write text with character spans, for import into this tool"
+    )
+    add_force_flag(parser)
     add_reading_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if args.output.exists() and Path(args.input).exists() and args.output.samefile(args.input):
         raise SettingsError(f"{args.output} is the input itself; write to another file")
+    require_new(args.output, args.force)
+    tool = tool_for(args.output, args.format)
+    if tool and args.scheme:
+        raise SettingsError(f"{tool} takes spans, which have no scheme; leave out --scheme")
     options = reading_options(args)
     corpus = (
         read(args.input, **options) if args.scheme else read_with_any_tags(args.input, **options)
     )
+    if tool:
+        _export(corpus, args.output, tool)
+        return
+    corpus = without_unlabelled(corpus)
     write(corpus.in_scheme(SCHEMES[args.scheme]) if args.scheme else corpus, args.output)
     logger.info(f"Wrote {len(corpus):,} sentence(s) to {args.output}")
-    if corpus.origin.unused:
-        logger.warning(f"Not carried over: {', '.join(corpus.origin.unused)}")
+    _name_unused(corpus.origin.unused)
+    if denied := sum(len(sentence.denied) for sentence in corpus):
+        logger.warning(f"{args.output} cannot hold {denied:,} rejected span(s)")
     if args.scheme and (illegal := list(illegal_sequences(corpus))):
         first = f"the first on line {illegal[0].line}: {illegal[0].detail}"
         logger.warning(f"Repaired {len(illegal):,} illegal tag sequence(s), {first}")
     for loss in _losses(corpus, args.output):
         logger.warning(f"{args.output} {loss}")
+
+
+def _export(corpus: Corpus, path: Path, tool: str) -> None:
+    """Text with spans. Records that nobody has labelled go along, to be labelled there."""
+    texts = list(labelled_texts(corpus))
+    labelled = any(sentence.tags for sentence in corpus)
+    write_texts(texts, path, tool, guessed=not labelled)
+    logger.info(f"Wrote {len(texts):,} text(s) to {path}")
+    if not corpus.texts:
+        _name_unused(corpus.origin.unused)
+    if partial := [text.line for text in texts if text.unknown]:
+        first = f"the first on line {partial[0]}"
+        logger.warning(f"{len(partial):,} text(s) are not wholly labelled, {first}; finish them")
+
+
+def _name_unused(unused: Sequence[str]) -> None:
+    if unused:
+        logger.warning(f"Not carried over: {', '.join(unused)}")
 
 
 def _losses(corpus: Corpus, path: Path) -> Iterator[str]:

@@ -25,7 +25,7 @@ def add_scoring_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "gold", metavar="FILE", help="gold tags and guesses in the last two columns, or gold alone"
+        "gold", metavar="FILE", help="gold labels and guesses in one file, or gold alone"
     )
     parser.add_argument("guess", metavar="GUESS", nargs="?", help="the guesses, if FILE is gold")
     add_scoring_flags(parser)

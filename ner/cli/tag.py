@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 
 import ner
 from ner.cli.flags import add_column_flag, add_model_flag, add_reading_flags, reading_options
+from ner.corpus.formats.writing import format_columns
 from ner.corpus.raw_text import TextRecord, read_raw_text
 from ner.corpus.text import MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at, source_name
 from ner.corpus.tokenization import split_sentences
-from ner.corpus.writing import format_columns
 
 if TYPE_CHECKING:
     from ner.tagger import Entity, Tagger

@@ -25,6 +25,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "sentences": len(corpus),
         "tokens": sum(lengths),
         "entities": 0 if corpus.scheme is TOKEN else types.total(),
+        "unknown": sum(tag == corpus.scheme.unknown for s in corpus for tag in s.tags),
         "types": {label: types[label] for label in order_labels(types)},
         "lengths": {"min": min(lengths), "median": median_low(lengths), "max": max(lengths)},
     }
@@ -37,7 +38,7 @@ def find_problems(splits: Sequence[Corpus]) -> list[list[Problem]]:
     seen: dict[tuple[str, ...], str] = {}  # the sentences of earlier splits, and where they are
     found = []
     for corpus in splits:
-        problems = [*corpus.origin.losses, *illegal_sequences(corpus)]
+        problems = [*corpus.origin.losses, *_missing_labels(corpus), *illegal_sequences(corpus)]
         for label, line in _first_lines(corpus).items():
             usual = spellings.setdefault(unicodedata.normalize("NFKC", label).casefold(), label)
             if usual != label:
@@ -60,6 +61,14 @@ def find_problems(splits: Sequence[Corpus]) -> list[list[Problem]]:
             seen.setdefault(tuple(sentence.tokens), f"{corpus.source}, line {sentence.line}")
         found.append(problems)
     return found
+
+
+def _missing_labels(corpus: Corpus) -> Iterator[Problem]:
+    """A file in which no label was found may well have some that were not recognised."""
+    if not any(corpus.scheme.decode(sentence.tags) for sentence in corpus):
+        unread = ", ".join(part for part in corpus.origin.unused if part.startswith(("key", "col")))
+        remedy = f"; if one of these holds them, name it with --tag-column: {unread}"
+        yield Problem("no labels", corpus[0].line, "no entity was found" + remedy * bool(unread))
 
 
 def illegal_sequences(corpus: Corpus) -> Iterator[Problem]:

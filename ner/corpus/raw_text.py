@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ner.corpus.records import is_json
-from ner.corpus.tables import DOCUMENT_START
+from ner.corpus.formats.grid import DOCUMENT_START
+from ner.corpus.formats.json_records import is_json
 from ner.corpus.text import FilePath, error_at, read_lines, source_name
 
 TextRecord = dict[str, Any]

@@ -2,27 +2,37 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
 from functools import cache
-from itertools import chain, islice, repeat
+from itertools import repeat
 from typing import Any, Literal, TypedDict, Unpack
 
-from ner.corpus.layout import Request
-from ner.corpus.offsets import cut_alike
-from ner.corpus.records import check_sentence, is_json, read_records
-from ner.corpus.schemes import TOKEN
-from ner.corpus.sentence import Corpus, Sentence
-from ner.corpus.tables import SAMPLE_LINES, read_table
+from ner.corpus.formats import choosing
+from ner.corpus.formats.shapes import Request, Texts, Tokens
+from ner.corpus.formats.token_lists import length_problem
+from ner.corpus.offsets import cut_alike, cut_into_sentences
+from ner.corpus.schemes import TOKEN, UNKNOWN
+from ner.corpus.sentence import Corpus, Origin, Sentence
 from ner.corpus.tags import settle_tags
-from ner.corpus.text import FilePath, error_at, read_lines, source_name
+from ner.corpus.text import NO_CHARACTER, FilePath, error_at, source_name
 from ner.errors import DataError
 
 logger = logging.getLogger(__name__)
 
+_LEFT_OUT = (
+    "empty token",
+    "misplaced span",
+    "overlapping span",
+    "skipped record",
+    "unlabelled record",
+)
+
 Source = (
-    FilePath | Corpus | Iterable[Sentence | tuple[Sequence[str], Sequence[str]] | Sequence[str]]
+    FilePath
+    | Corpus
+    | Iterable[Sentence | tuple[Sequence[str], Sequence[str]] | Sequence[str] | Mapping[str, Any]]
 )
 
 
@@ -53,15 +63,18 @@ def read(
     ('bio', [[Span(start=0, end=2, label='PER')]])
 
     Args:
-        source: a file, perhaps gzipped: columns, CoNLL-U, CSV, TSV, or JSON Lines with tokens
-            and tags or with text and character spans. Or sentences in memory, each a
-            `(tokens, tags)` pair, a `Sentence` or a list of tokens. A `Corpus` is returned as is.
+        source: a file in any format of docs/data.md, perhaps gzipped, or a folder of brat's.
+            Or a pandas data frame, or records as dicts, read as a file's rows would be. Or
+            sentences, each a `(tokens, tags)` pair, a `Sentence` or a list of tokens.
+            A `Corpus` is returned as is.
         encoding: needed only for a file that is not Unicode, such as "cp1252".
         token_column, tag_column: a number from 1, a header's name or a JSON key; needed only
             where an error asks for it.
         tag_names: what integer tags stand for, from 0 up.
+        feature_columns: columns or keys that must be there, and are neither tokens nor tags.
+            Each sentence's `columns` holds them, and all the others.
         labelled: if false, tags are optional; where they are missing or unclear, every
-            sentence's `tags` is empty.
+            sentence's `tags` is empty. Records that nobody has labelled are then kept.
 
     Raises:
         DataError: with the file, the line and what to do about it.
@@ -74,7 +87,9 @@ def read(
         feature_columns=feature_columns,
     )
     (corpus,) = _load(source, "gold", options)
-    return _labelled(corpus) if labelled else corpus
+    if not labelled:
+        return corpus
+    return _labelled(corpus) if corpus is source else without_unlabelled(_labelled(corpus))
 
 
 def read_with_any_tags(source: Source, **options: Unpack[ReadOptions]) -> Corpus:
@@ -84,22 +99,64 @@ def read_with_any_tags(source: Source, **options: Unpack[ReadOptions]) -> Corpus
 
 
 def read_guesses(source: Source, **options: Unpack[ReadOptions]) -> Corpus:
-    """A system's output. Where it repeats the gold tags, the guesses are the last column."""
+    """A system's output. Where it repeats the gold labels, these are passed over."""
     return _labelled(_load(source, "guess", options)[0])
 
 
 def read_predictions(path: FilePath, **options: Unpack[ReadOptions]) -> tuple[Corpus, Corpus]:
-    """Gold tags and guesses from the last two columns of one file."""
+    """Gold labels and guesses from one file that holds both."""
     gold, guess = map(_labelled, _load(path, "both", options))
-    return gold, guess
+    return _paired(gold, guess)
 
 
 def read_pair(
     gold_source: Source, guess_source: Source, **options: Unpack[ReadOptions]
 ) -> tuple[Corpus, Corpus]:
-    """Gold tags and guesses from two files, which may differ in format and scheme."""
-    gold, guess = cut_alike(read(gold_source, **options), read_guesses(guess_source, **options))
+    """Gold labels and guesses from two files, which may differ in format and scheme."""
+    (gold,) = _load(gold_source, "gold", options)
+    return _paired(_labelled(gold), read_guesses(guess_source, **options))
+
+
+def without_unlabelled(corpus: Corpus) -> Corpus:
+    """A corpus less the sentences, or the raw texts, of which nothing is known."""
+    unknown = corpus.scheme.unknown
+    known = [
+        not s.tags or s.tags[0] != unknown or bool(s.denied) or set(s.tags) != {unknown}
+        for s in corpus
+    ]
+    if corpus.texts and not all(known):
+        documents = {
+            sentence.document for sentence, kept in zip(corpus, known, strict=True) if kept
+        }
+        known = [sentence.document in documents for sentence in corpus]
+    if not any(known):
+        remedy = "label some, or name a model's guesses with --tag-column to use those"
+        raise DataError(f"{corpus.source}: nobody has labelled any of its records; {remedy}")
+    return corpus if all(known) else corpus[known]
+
+
+def _paired(gold: Corpus, guess: Corpus) -> tuple[Corpus, Corpus]:
+    """A system may have tagged the records that nobody has labelled, or may not have."""
+    labelled = without_unlabelled(gold)
+    partial = gold.origin.losses or any(text.unknown for text in gold.texts)
+    if (labelled is not gold or partial) and _letters(gold) != _letters(guess):
+        gold = labelled
+        if gold.texts and guess.texts:
+            guess = _on_the_texts_of(gold, guess)
+    gold, guess = cut_alike(gold, guess)
     return gold, guess
+
+
+def _letters(corpus: Corpus) -> int:
+    return sum(len("".join(sentence.tokens)) for sentence in corpus)
+
+
+def _on_the_texts_of(gold: Corpus, guess: Corpus) -> Corpus:
+    """The guesses for gold's texts, if these all occur in order; else all, to be refused later."""
+    offered = enumerate(guess.texts)
+    wanted = (labelled.text for labelled in gold.texts if labelled.text.strip())
+    kept = {next((at for at, own in offered if own.text == text), None) for text in wanted}
+    return guess if None in kept else guess[[sentence.document in kept for sentence in guess]]
 
 
 def _labelled(corpus: Corpus) -> Corpus:
@@ -117,28 +174,74 @@ def _load(
     source: Source, wanted: Literal["gold", "guess", "both"], options: ReadOptions
 ) -> list[Corpus]:
     if isinstance(source, Corpus):
-        return [source]
-    tag_names = options.get("tag_names")
-    if isinstance(source, str | os.PathLike):
-        columns = options.get("token_column"), options.get("tag_column")
-        request = Request(source_name(source), wanted, *columns, tag_names)
-        with closing(read_lines(source, options.get("encoding"))) as lines:
-            head = list(islice(lines, SAMPLE_LINES))
-            if is_json(request.source, head):
-                corpora = read_records(chain(head, lines), request)
-            else:
-                corpora = read_table(head, lines, request)
-    elif isinstance(source, Iterable):
-        corpora = [Corpus([_in_memory(*each) for each in enumerate(source, 1)], TOKEN)]
+        corpora = [source]
     else:
-        raise DataError(f"cannot read {source!r}; pass a path, or (tokens, tags) pairs")
-    first = corpora[0]
-    if not first.sentences:
-        raise DataError(f"{first.source}: no sentences; check that this is the right data")
-    if losses := first.origin.losses:
-        example = f"the first on line {losses[0].line}: {losses[0].detail}"
-        logger.warning(f"{first.source}: left out {len(losses):,} span(s) or record(s), {example}")
-    return [_settled(corpus, tag_names) for corpus in corpora]
+        named = source_name(source) if isinstance(source, str | os.PathLike) else "the data"
+        request = Request(named, wanted, **options)
+        corpora = [_corpus(found, request) for found in _find(source, request)]
+        if not corpora[0].sentences:
+            raise DataError(f"{named}: no sentences; check that this is the right data")
+        _report(corpora)
+    if wanted != "guess":
+        _check_columns(corpora[0], options.get("feature_columns") or ())
+    return corpora
+
+
+def _find(source: Any, request: Request) -> Sequence[Tokens | Texts]:
+    if isinstance(source, str | os.PathLike):
+        return choosing.read_path(source, request)
+    if _is_frame(type(source)):
+        frame = source.reset_index() if any(source.index.names) else source
+        return choosing.read_records(frame.to_dict("records"), request)
+    if not is_series(source):
+        raise DataError(f"cannot read {source!r:.60}; pass a path, records or (tokens, tags) pairs")
+    match items := list(source):
+        case [{} | [str(), {}], *_]:
+            return choosing.read_records(items, request)
+    return [Tokens(Origin(), [_in_memory(*each) for each in enumerate(items, 1)])]
+
+
+def _corpus(found: Tokens | Texts, request: Request) -> Corpus:
+    if isinstance(found, Tokens):
+        corpus = Corpus(found.sentences, TOKEN, request.source, found.origin)
+        return _untagged(corpus) if found.origin.tag_error else _settled(corpus, request.tag_names)
+    corpus = cut_into_sentences(found.texts, request.source, found.origin)
+    for sentence in corpus:
+        if problem := length_problem(sentence.tokens, ()):
+            raise error_at(request.source, sentence.line, problem)
+    return corpus if found.labelled and not found.origin.tag_error else _untagged(corpus)
+
+
+def _untagged(corpus: Corpus) -> Corpus:
+    return corpus.with_tags([()] * len(corpus), TOKEN)
+
+
+def _report(corpora: Sequence[Corpus]) -> None:
+    """Whoever reads a file hears of each kind of problem in it, and not only those who check it."""
+    source = corpora[0].source
+    if any(corpus.origin.tag_error for corpus in corpora):
+        return
+    losses = [loss for corpus in corpora for loss in corpus.origin.losses]
+    losses = list(dict.fromkeys(losses)) if len(corpora) > 1 else losses
+    for kind, count in Counter(loss.kind for loss in losses).items():
+        first = next(loss for loss in losses if loss.kind == kind)
+        where = f"{count:,} {kind}(s), the first on line {first.line}"
+        logger.warning(f"{source}: {'left out ' * (kind in _LEFT_OUT)}{where}: {first.detail}")
+    if corpora[0].scheme.unknown:
+        partial = (s.tags for s in corpora[0] if UNKNOWN in s.tags and len(set(s.tags)) > 1)
+        if unknown := sum(tags.count(UNKNOWN) for tags in partial):
+            logger.warning(
+                f"{source}: {unknown:,} token(s) of unknown label are not learnt or scored"
+            )
+
+
+def _check_columns(corpus: Corpus, names: Sequence[int | str]) -> None:
+    for name in names:
+        for sentence in corpus:
+            if sentence.tokens and str(name).strip().casefold() not in sentence.columns:
+                others = ", ".join(sentence.columns) or "none"
+                remedy = f"beside the tokens and tags, the columns here are: {others}"
+                raise DataError(f"{corpus.place(sentence)}: no --feature-column {name}; {remedy}")
 
 
 def _settled(corpus: Corpus, tag_names: Sequence[str] | None) -> Corpus:
@@ -146,8 +249,7 @@ def _settled(corpus: Corpus, tag_names: Sequence[str] | None) -> Corpus:
     try:
         return settle_tags(corpus, tag_names)
     except DataError as error:
-        untagged = corpus.with_tags([()] * len(corpus), TOKEN)
-        return replace(untagged, origin=replace(corpus.origin, tag_error=str(error)))
+        return replace(_untagged(corpus), origin=replace(corpus.origin, tag_error=str(error)))
 
 
 def is_series(value: object) -> bool:
@@ -158,7 +260,13 @@ def is_series(value: object) -> bool:
 
 @cache  # asking an abstract base class is slow
 def _is_series_type(kind: type) -> bool:
-    return issubclass(kind, Iterable) and not issubclass(kind, str | bytes | Mapping | Corpus)
+    whole = issubclass(kind, str | bytes | Mapping | Corpus) or _is_frame(kind)
+    return issubclass(kind, Iterable) and not whole
+
+
+def _is_frame(kind: type) -> bool:
+    """Whether this is pandas' data frame, which we know by its methods so as not to import it."""
+    return hasattr(kind, "iterrows") and hasattr(kind, "to_dict")
 
 
 def _in_memory(number: int, item: Any) -> Sentence:
@@ -171,8 +279,10 @@ def _in_memory(number: int, item: Any) -> Sentence:
         sentence = Sentence(list(tokens), [*map(str, tags)] or ())
     if not is_series(sentence.tokens) or not all(map(isinstance, sentence.tokens, repeat(str))):
         problem = "expected a list of tokens, or a pair such as (['Ada', 'ran'], ['B-PER', 'O'])"
+    elif broken := NO_CHARACTER.search("".join(sentence.tokens) + "".join(sentence.tags)):
+        problem = f"{broken[0]!r} is not a character; remove it"
     else:
-        problem = check_sentence(sentence.tokens, sentence.tags)
+        problem = length_problem(sentence.tokens, sentence.tags)
     if problem:
         raise error_at("the data", number, problem, "sentence")
     return sentence

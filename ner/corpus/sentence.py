@@ -19,6 +19,27 @@ def order_labels(labels: Iterable[str]) -> list[str]:
     return familiar + sorted(distinct.difference(familiar))
 
 
+class Columns(Mapping[str, Sequence[str]]):
+    """A sentence's other columns. Few are ever asked for, so all sentences share one index."""
+
+    __slots__ = ("_cells", "_places")
+
+    def __init__(self, places: Mapping[str, Any], cells: Any) -> None:
+        self._places, self._cells = places, cells
+
+    def __getitem__(self, key: str) -> Sequence[str]:
+        return list(map(str, self._cells[self._places[key]]))
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+
 @dataclass(frozen=True, slots=True)
 class Sentence:
     """Tokens and their tags as the source wrote them; unlabelled text has no tags."""

@@ -22,6 +22,8 @@ MAX_EXPANDED_BYTES = 500_000_000  # of a compressed corpus, which is held in mem
 TOO_LARGE = f"it expands to more than {MAX_EXPANDED_BYTES // 10**6} MB"
 TOO_MANY_TOKENS = f"a sentence of more than {MAX_SENTENCE_TOKENS:,} tokens; split it"
 
+NO_CHARACTER = re.compile("[\0\ud800-\udfff]")  # JSON can spell these; text files cannot
+
 FilePath = str | os.PathLike[str]
 
 # The decoder runs ahead, so bad bytes are escaped, and refused only when their line's turn comes.

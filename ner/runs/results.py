@@ -4,9 +4,9 @@ import json
 import logging
 from pathlib import Path
 
+from ner.corpus.formats.writing import format_columns
 from ner.corpus.offsets import cut_alike
 from ner.corpus.sentence import Corpus
-from ner.corpus.writing import format_columns
 from ner.evaluation.aligned import format_results
 from ner.evaluation.report import render_report
 from ner.evaluation.scores import Scores, score

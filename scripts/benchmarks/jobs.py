@@ -20,9 +20,9 @@ from benchmarks import (
 )
 from benchmarks.processes import Answer, Sentences, ask, peer_python
 from ner.config import Config
+from ner.corpus.formats.writing import format_columns
 from ner.corpus.schemes import BIO
 from ner.corpus.sentence import Corpus
-from ner.corpus.writing import format_columns
 from ner.features.vectors.sources import is_model
 from ner.runs.folder import RunFolder
 

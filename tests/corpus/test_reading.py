@@ -209,14 +209,12 @@ def test_integer_tags_need_their_names(file, text):
         (CLEAN + "#Paris\n", "line 7: '#Paris' does not have the file's 2 column"),
         (CLEAN + "New York\n", "line 7: 'New York' does not have"),
         (CLEAN + "Bob\tPER\n", "line 7: 'Bob' has the tag 'PER'"),
-        (CLEAN + "\tO\n", "line 7: the token is empty"),
         ("word,tag\na,O\nb,\n", "line 3: 'b' has no tag"),
         ("word,tag\na,O\n,,O\n", "line 3: ',,O' does not have"),
-        ("text,label\nWe liked it a lot,good\n", "whole sentences"),
+        ("text,label\nWe liked it a lot,good\n", 'line 2: "good" is not a span'),
         ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["a"\n', "line 2: not valid JSON"),
         ('{"tokens": ["a", "b"], "tags": ["O"]}', "line 1: 1 tags for 2 tokens"),
         ('{"tokens": ["a"], "tags": ["O"]}\n\n{"tokens": ["a"]}', "line 3: 'tags' must be a list"),
-        ('{"tokens": ["\\ud83d"], "tags": ["O"]}', "line 1: .* is not a character"),
         ('{"text": "a", "label": ["good"]}', 'line 1: "good" is not a span'),
         ('{"body": "a"}', "line 1: no `text`"),
         ("word " * 1001, "more than 1,000 columns"),
@@ -266,7 +264,7 @@ def test_spans_are_trimmed_tokens_split_and_losses_counted(file, caplog):
     assert "".join(token for s in corpus for token in s.tokens) == text.replace(" ", "")
     kinds = sorted(problem.kind for problem in corpus.origin.losses)
     assert kinds == ["misplaced span", "misplaced span", "overlapping span"]
-    assert "left out 3 span(s)" in caplog.text
+    assert "left out 2 misplaced span(s)" in caplog.text
 
 
 def test_prodigy_verdicts_and_quoted_texts_are_heeded(file):
@@ -279,7 +277,7 @@ def test_prodigy_verdicts_and_quoted_texts_are_heeded(file):
         {"text": "a Bob", "spans": [span | {"text": "Bob"}]},
     ]
     corpus = read(file(jsonl(*records)))
-    assert [s.tags for s in corpus] == [["B-PER"], ["O"], ["O", "O"]]
+    assert [s.tags for s in corpus] == [["B-PER"], ["O"], ["O", "?"]]
     assert [(p.kind, p.line) for p in corpus.origin.losses] == [
         ("skipped record", 2),
         ("misplaced span", 4),

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from ner.corpus.formats.writing import format_columns, write
 from ner.corpus.reading import read, read_predictions
 from ner.corpus.schemes import BILOU, BIO, BIOES, IOB1
 from ner.corpus.sentence import Corpus, Sentence
-from ner.corpus.writing import format_columns, write
 
 AWKWARD = [
     "#",

@@ -1,7 +1,10 @@
 """Which keys of a record hold a person's labels, and which a model's guesses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+from ner.corpus.formats.layout import GUESS_NAMES, is_name, same_name
+from ner.corpus.formats.marks import holds_spans
 
 GUESSES = "entities"
 GUESSES_BESIDE_LABELS = "predicted_entities"
@@ -27,3 +30,59 @@ def is_guessed(spans: object) -> bool:
         and bool(spans)
         and all(isinstance(span, dict) and "confidence" in span for span in spans)
     )
+
+
+class Sides:
+    """The keys of a file's records that hold spans, sorted out record by record."""
+
+    def __init__(self, records: Sequence[Mapping[str, Any]], flag: int | str | None) -> None:
+        keys = dict.fromkeys(key for record in records for key in record)
+        usual = [key for name in SPAN_KEYS for key in keys if key.casefold() == name]
+        guessed = [key for key in keys if is_name(key, GUESS_NAMES)]
+        self.flagged = next((key for key in keys if same_name(key, flag)), "")
+        self.filled = [
+            key
+            for key in dict.fromkeys([*usual, *keys])
+            if any(holds_spans(record[key]) for record in records if record.get(key))
+        ]
+        empty = [
+            key
+            for key in (*usual, *guessed)
+            if any(record.get(key) == [] for record in records)
+            and not any(record.get(key) for record in records)
+        ]
+        holding = self.holding = [*self.filled, *empty]
+        self._guesses = [key for key in holding if key in guessed]
+        self._guesses.sort(key=lambda key: key != GUESSES_BESIDE_LABELS)
+        # Where no key holds spans, what stands under a usual name is refused and not passed over.
+        self._own = [key for key in holding if key not in guessed]
+        self._own += [key for key in usual if key not in holding and not self.filled]
+        # Its guesses may have been corrected in place, and then count as a person's throughout.
+        self._entities_are_own = any(
+            record.get(GUESSES) and not is_guessed(record[GUESSES]) for record in records
+        ) or any(GUESSES in record and GUESSES_BESIDE_LABELS in record for record in records)
+        self.has_labels = any(map(self.own, records))
+        self.has_guesses = any(map(self.guess, records))
+
+    def own(self, record: Mapping[str, Any]) -> list[str]:
+        """The keys that hold a person's labels, those with spans first."""
+        if self.flagged:
+            return [self.flagged] if self.flagged in record else []
+        keys = [key for key in self._own if key in record]
+        if GUESSES in keys and self._is_guess(record, alone=len(keys) == 1):
+            keys.remove(GUESSES)
+        return sorted(keys, key=lambda key: not record[key])
+
+    def guess(self, record: Mapping[str, Any]) -> str:
+        """The key that holds a model's guesses, if any does."""
+        keys = [key for key in self._guesses if key in record]
+        if GUESSES in record and GUESSES in self._own and GUESSES_BESIDE_LABELS not in keys:
+            alone = not any(key in record for key in self._own if key != GUESSES)
+            if self._is_guess(record, alone):
+                return GUESSES
+        return keys[0] if keys else ""
+
+    def _is_guess(self, record: Mapping[str, Any], alone: bool) -> bool:
+        if alone and self._entities_are_own:
+            return False
+        return not record[GUESSES] or is_guessed(record[GUESSES])

@@ -4,20 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from ner.corpus.formats.shapes import Request
 from ner.corpus.schemes import OUTSIDE
+from ner.corpus.sentence import Problem
 from ner.corpus.tags import PLACEHOLDERS, is_integer, is_span_tag
 from ner.errors import DataError
 
 # Patterns for names, less their case, spaces and punctuation.
-TOKEN_NAMES = "(token|word|form)s?|text"
-_ENTITY_NAMES = "(ner?|entity|entities|bio|iob2?|gold|true)(tag|label)?s?"
-_PLAIN_NAMES = "(tag|label|class|target)s?"
-GUESS_NAMES = "(guess(es)?|pred|predicted|prediction)(ner|entities|span)?(tag|label)?s?"
-TAG_NAMES = f"{_ENTITY_NAMES}|{_PLAIN_NAMES}|{GUESS_NAMES}|[ux]?pos(tags?)?"
+WORD_NAMES = "(token|word|form)s?|tokenizedtext|orth"
+TOKEN_NAMES = f"{WORD_NAMES}|text"
+TEXT_NAMES = "text|data|content|sentences?"
+ENTITY_NAMES = "(ner?|entity|entities|bio|iob2?|gold|true)(tag|label)?s?"
+_PLAIN_NAMES = "(word|token)?(tag|label|class|target)s?"
+GUESS_NAMES = "(guess(es)?|pred|predicted|predictions?)(ner|entities|span)?(tag|label)?s?"
+TAG_NAMES = f"{ENTITY_NAMES}|{_PLAIN_NAMES}|{GUESS_NAMES}|[ux]?pos(tags?)?"
 SENTENCE_NAMES = "sent(ence)?(id|idx|index|no|nr|num|number)?"
 DOCUMENT_NAMES = "doc(ument)?(id|idx|index|no|nr|num|number)?"
 _OTHER_NAMES = "(token|word)?(id|index)s?|lemmas?|feats|head|deprel|deps|misc|start|end|spaces"
@@ -25,16 +29,7 @@ _OTHER_NAMES = "(token|word)?(id|index)s?|lemmas?|feats|head|deprel|deps|misc|st
 _CHUNK_TYPES = frozenset(("NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT"))
 
 
-class Request(NamedTuple):
-    """What to take from a file: the gold tags, a system's guesses, or both."""
-
-    source: str
-    wanted: Literal["gold", "guess", "both"]
-    token_column: int | str | None = None
-    tag_column: int | str | None = None
-    tag_names: Sequence[str] | None = None
-
-
+@lru_cache(2**12)  # records repeat their keys
 def is_name(name: str, pattern: str) -> bool:
     """Whether a header's name fits a pattern."""
     return bool(re.fullmatch(pattern, _plain(name)))
@@ -61,6 +56,11 @@ class Column:
         if not self.number:
             return f"key {self.name!r}"
         return f"column {self.number}" + (f" ({self.name})" if self.name else "")
+
+    @property
+    def keys(self) -> list[str]:
+        """What `Sentence.columns` and `--feature-column` call it."""
+        return [key for key in (str(self.number or ""), self.name.casefold()) if key]
 
     def named(self, pattern: str) -> bool:
         return is_name(self.name, pattern)
@@ -118,6 +118,12 @@ class Layout(NamedTuple):
     tokens: Column
     tags: Sequence[Column] = ()
     doubt: str = ""
+    passed_over: Sequence[Column] = ()  # other entities, which only their name ruled out
+
+    def problems(self, line: int) -> list[Problem]:
+        remedy = "is not read; choose it with --tag-column"
+        details = (f"{_show([column], '')} {remedy}" for column in self.passed_over)
+        return [Problem("passed-over label", line, detail) for detail in details]
 
     def __str__(self) -> str:
         tags = " and ".join(map(str, self.tags))
@@ -128,6 +134,11 @@ def find_layout(columns: Sequence[Column], request: Request) -> Layout:
     """Choose by the flags, else by the names, else by the content."""
     tokens = _flagged(columns, "--token-column", request.token_column, request)
     tags = _flagged(columns, "--tag-column", request.tag_column, request)
+    features = {str(name).strip().casefold() for name in request.feature_columns or ()}
+    columns = [column for column in columns if features.isdisjoint(column.keys)] or columns
+    if request.wanted == "guess" and tags and not tags.named(GUESS_NAMES):
+        # The flag names the gold tags, which this file repeats beside its guesses.
+        tags = next((c for c in columns if c.named(GUESS_NAMES) and not c.numeric), tags)
     others = [column for column in columns if column is not tags]
     if not others or (tags and tags is tokens):
         raise DataError(f"{request.source}: {tags} cannot hold both the tokens and the tags")
@@ -148,10 +159,10 @@ def find_layout(columns: Sequence[Column], request: Request) -> Layout:
     if request.wanted == "guess":
         found = _narrow(found, lambda c: c.named(GUESS_NAMES), lambda c: c.spans)
         return Layout(tokens, _narrow(found, lambda c: not c.numeric)[-1:])
+    found = candidates = _narrow(found, lambda c: not c.named(GUESS_NAMES))
     found = _narrow(
         found,
-        lambda c: not c.named(GUESS_NAMES),
-        lambda c: c.named(_ENTITY_NAMES),
+        lambda c: c.named(ENTITY_NAMES),
         lambda c: c.spans,
         lambda c: not c.chunks,
         lambda c: c.named(_PLAIN_NAMES),
@@ -162,7 +173,15 @@ def find_layout(columns: Sequence[Column], request: Request) -> Layout:
     if any(column.values != found[0].values for column in found):
         doubt = f"the tags could be in {_show(found, ' or ')}; choose with --tag-column"
         return Layout(tokens, doubt=f"{request.source}: {doubt}")
-    return Layout(tokens, found[:1])
+    passed_over = [
+        column
+        for column in candidates
+        if column.spans
+        and not column.chunks
+        and column.counts.keys() - {OUTSIDE, *PLACEHOLDERS}
+        and not (found[0].numeric or column.values == found[0].values)
+    ]
+    return Layout(tokens, found[:1], passed_over=passed_over)
 
 
 def _narrow(columns: Sequence[Column], *tests: Callable[[Column], bool]) -> Sequence[Column]:
@@ -190,7 +209,7 @@ def _find_tokens(columns: Sequence[Column], any_spans: bool) -> Column:
     wide = len(columns) > 2
     first, *rest = _narrow(
         columns,
-        lambda c: c.named("(token|word|form)s?"),
+        lambda c: c.named(WORD_NAMES),
         lambda c: c.named(TOKEN_NAMES),
         lambda c: not c.named(TAG_NAMES),
         lambda c: not c.spans,
@@ -211,7 +230,7 @@ def _gold_and_guess(found: Sequence[Column], gold: Column | None, request: Reque
     found = _narrow(found, lambda c: not c.numeric)  # a confidence may follow the guess
     guesses = _narrow(found, lambda c: c.named(GUESS_NAMES))[-1:]
     others = [column for column in found if column not in guesses]
-    pair = [*([gold] if gold else _narrow(others, lambda c: c.named(_ENTITY_NAMES))[-1:]), *guesses]
+    pair = [*([gold] if gold else _narrow(others, lambda c: c.named(ENTITY_NAMES))[-1:]), *guesses]
     if len(pair) == 2 and (gold or _alike(*pair)):
         return pair
     raise DataError(

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from ner.corpus.formats.exports import TOOLS, format_texts, labelled_texts
+from ner.corpus.formats.grid import DOCUMENT_START
 from ner.corpus.schemes import OUTSIDE, TOKEN
-from ner.corpus.sentence import Corpus, Sentence
-from ner.corpus.tables import DOCUMENT_START
+from ner.corpus.sentence import Corpus, LabelledText, Sentence
 from ner.corpus.text import FilePath
 from ner.errors import SettingsError
 from ner.files import replacing
@@ -65,16 +66,44 @@ _FORMATS: dict[str, Callable[[Corpus], str]] = {
 }
 
 
-def write(corpus: Corpus, path: FilePath) -> None:
-    """Write a corpus as UTF-8 in the format that the path's ending names; `.gz` may follow it."""
-    path = Path(path)
-    name = path.name.lower()
-    ending = Path(name.removesuffix(".gz")).suffix
-    if ending not in _FORMATS:
-        raise SettingsError(f"{path}: unknown format; end the name in {', '.join(_FORMATS)}")
-    content = _FORMATS[ending](corpus).encode()
-    with replacing(path) as scratch:
-        scratch.write_bytes(gzip.compress(content, 6, mtime=0) if name.endswith(".gz") else content)
+def write(corpus: Corpus, path: FilePath, tool: str | None = None) -> None:
+    """Write a corpus as UTF-8 in the format that the path's ending names; `.gz` may follow it.
+
+    For a `tool`, or under its ending `.json`, that is text with character spans.
+    """
+    if tool := tool_for(path, tool):
+        write_texts(labelled_texts(corpus), path, tool)
+    elif _ending(path) in _FORMATS:
+        _save(_FORMATS[_ending(path)](corpus), path)
+    else:
+        raise SettingsError(f"{path}: unknown format; end the name in {', '.join(_FORMATS)}, .json")
+
+
+def write_texts(
+    texts: Iterable[LabelledText], path: FilePath, tool: str | None = None, guessed: bool = False
+) -> None:
+    """Write texts for import into an annotation tool: Label Studio for `.json`, else doccano.
+
+    If the spans are `guessed`, Label Studio shows them as predictions, for somebody to correct.
+    """
+    _save(format_texts(texts, tool_for(path, tool) or "doccano", guessed), path)
+
+
+def tool_for(path: FilePath, tool: str | None) -> str | None:
+    """The annotation tool that a file is meant for, if any."""
+    if tool and _ending(path) != TOOLS[tool]:
+        raise SettingsError(f"{path}: {tool} imports files that end in {TOOLS[tool]}; rename it")
+    return "label-studio" if _ending(path) == TOOLS["label-studio"] else tool
+
+
+def _ending(path: FilePath) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def _save(text: str, path: FilePath) -> None:
+    content, zipped = text.encode(), Path(path).suffix.lower() == ".gz"
+    with replacing(Path(path)) as scratch:
+        scratch.write_bytes(gzip.compress(content, 6, mtime=0) if zipped else content)
 
 
 def _documents(corpus: Corpus) -> Iterator[tuple[bool, Sentence]]:

@@ -1,0 +1,101 @@
+"""Text with character spans, as doccano and Label Studio import it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
+from itertools import accumulate, groupby, pairwise
+from typing import Any
+
+from ner.corpus.formats.counting import UNSPACED
+from ner.corpus.schemes import Span
+from ner.corpus.sentence import Corpus, LabelledText
+
+TOOLS = {"doccano": ".jsonl", "label-studio": ".json"}  # with the ending that each imports
+
+_UNWRITABLE = re.compile("[\x85\u2028\u2029\ud800-\udfff]")  # line ends to some, or no characters
+
+
+def labelled_texts(corpus: Corpus) -> Iterator[LabelledText]:
+    """A corpus's raw texts; or, if it has only tokens, each sentence as a text."""
+    if corpus.texts:
+        yield from corpus.texts
+        return
+    several = bool(corpus.documents())
+    for sentence, spans in zip(corpus, corpus.spans(), strict=True):
+        tokens = sentence.tokens
+        # Chinese is written without spaces, however it was cut into words.
+        gaps = [
+            "" if UNSPACED.match(one[-1:]) and UNSPACED.match(other) else " "
+            for one, other in pairwise(tokens)
+        ]
+        pieces = [token + gap for token, gap in zip(tokens, [*gaps, ""], strict=False)]
+        starts = list(accumulate(map(len, pieces), initial=0))
+        ends = [start + len(token) for start, token in zip(starts, tokens, strict=False)]
+        unknown = []
+        for tag, run in groupby(range(len(sentence.tags)), sentence.tags.__getitem__):
+            if tag == corpus.scheme.unknown:
+                positions = list(run)
+                unknown.append((starts[positions[0]], ends[positions[-1]]))
+        yield LabelledText(
+            "".join(pieces),
+            [Span(starts[start], ends[end - 1], label) for start, end, label in spans],
+            sentence.line,
+            unknown=unknown,
+            fields={"document": sentence.document} if several else None,
+        )
+
+
+def format_texts(texts: Iterable[LabelledText], tool: str, guessed: bool = False) -> str:
+    """A whole file for one of `TOOLS`. Each text keeps its other fields."""
+    if tool == "doccano":
+        return "".join(f"{_json(_doccano_record(text))}\n" for text in texts)
+    tasks = ",\n".join(_json(_label_studio_task(text, guessed)) for text in texts)
+    return f"[\n{tasks}\n]\n"
+
+
+def _doccano_record(labelled: LabelledText) -> dict[str, Any]:
+    """doccano hands offsets to the browser as they are, so they count UTF-16 units."""
+    text = labelled.text
+    units = list(accumulate((1 + (ord(character) > 0xFFFF) for character in text), initial=0))
+    spans = [[units[start], units[end], label] for start, end, label in labelled.spans]
+    record = _beside(labelled.fields, text=text, label=spans)
+    if units[-1] > len(text):  # by this key of doccano's own exports, a reader knows the units
+        record.setdefault("Comments", [])
+    return record
+
+
+def _label_studio_task(labelled: LabelledText, guessed: bool) -> dict[str, Any]:
+    """With the names of Label Studio's template for entities. It shows spans by code points."""
+    text = labelled.text
+    result = [
+        {
+            "id": f"span{number}",
+            "from_name": "label",
+            "to_name": "text",
+            "type": "labels",
+            "value": {"start": start, "end": end, "text": text[start:end], "labels": [label]},
+        }
+        for number, (start, end, label) in enumerate(labelled.spans, 1)
+    ]
+    task: dict[str, Any] = {"data": _beside(labelled.fields, text=text)}
+    if guessed or labelled.unknown:  # a labelling with gaps is only a start for somebody
+        return task | {"predictions": [{"result": result}]} if result else task
+    return task | {"annotations": [{"result": result}]}
+
+
+def _beside(fields: Mapping[str, Any] | None, **own: Any) -> dict[str, Any]:
+    """A field whose name the tool needs for something else is kept under another."""
+    return {f"original_{k}" if k in own else k: v for k, v in (fields or {}).items()} | own
+
+
+def _json(value: Any) -> str:
+    """As `json.dumps`, but a fraction keeps every digit that it was read with."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_json(str(k))}: {_json(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_json, value)) + "]"
+    if isinstance(value, Decimal):
+        return str(value)
+    written = json.dumps(value, ensure_ascii=False, default=str)
+    return _UNWRITABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", written)

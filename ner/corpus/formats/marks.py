@@ -1,0 +1,117 @@
+"""The many ways in which a record spells a span."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ner.corpus.formats.counting import Mark
+from ner.corpus.formats.layout import is_name
+
+_PARTS = (  # each part's names, the likeliest first
+    (
+        "start",
+        "startoffset",
+        "(start|begin)(char|idx|index|pos|position)?|charstart|offset",
+        "tokenstart",
+    ),
+    ("end", "endoffset", "(end|stop)(char|idx|index|pos|position)?|charend", "tokenend"),
+    ("labels?", "type", "entity(group|type|label)|labelname", "tag|category|class", "entity"),
+    ("text", "word|mention|surface"),
+)
+
+
+def items(value: Any) -> list[Any]:
+    """The spans that a key holds, as one list, however they were grouped."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [] if value in (None, "") else [value]
+    start, end, *_ = _keys(tuple(value))
+    if start and end:
+        if all(isinstance(column, list) for column in value.values()):  # as Parquet has them
+            return [
+                dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=False)
+            ]
+        return [value]
+    return [item for name, group in value.items() for item in _in_group(name, group)]
+
+
+def _in_group(name: str, group: Any) -> Iterator[Any]:
+    if isinstance(group, dict):  # CLUENER: {"PER": {"Ada": [[0, 2]]}}
+        for quoted, places in group.items():
+            for place in places if isinstance(places, list) else [places]:
+                yield [*place, name, quoted] if isinstance(place, list) else place
+    else:  # spaCy's groups of spans, or the places of each type
+        for item in items(group):
+            yield [*item, name] if isinstance(item, list) and len(item) == 2 else item
+
+
+def holds_spans(value: Any) -> bool:
+    """Whether a key's value begins with a span whose label is a name."""
+    if not (value and isinstance(value, list | dict)):
+        return False
+    first = items(value)[:1]
+    return bool(first) and any(mark.label for mark in to_marks(first[0], "", None))
+
+
+def to_marks(item: Any, text: str, names: Sequence[str] | None) -> list[Mark]:
+    """A span once for each of its labels and places; none if this is no span at all."""
+    denied = False
+    match item:
+        case {"points": list(points), "label": label}:  # Dataturks
+            spans = (point | {"label": label} for point in points if isinstance(point, dict))
+            return [mark for span in spans for mark in to_marks(span, text, names)]
+        case {"offsets": [[start, end]], "type": label}:  # BigBio
+            quoted = None
+        case dict():
+            start, end, label, quoted = map(item.get, _keys(tuple(item)))
+            if end is None and type(start) is type(item.get("length")) is int:
+                end = start + item["length"]
+            denied = item.get("answer") == "reject"
+        case [str(quoted), int(start), int(end), str(label)]:
+            pass
+        case [str(label), int(start), int(end)]:
+            quoted = None
+        case [start, end, label, *rest] if isinstance(start, int | float):
+            # A fourth part may be the words, or their id in a knowledge base.
+            quoted = rest[0] if rest and isinstance(rest[0], str) and rest[0] in text else None
+        case _:
+            return []
+    start, end = _whole(start), _whole(end)
+    if start is None or end is None:
+        return []
+    quoted = quoted if isinstance(quoted, str) and quoted else None
+    labels = [_named(each, names) for each in (label if isinstance(label, list) else [label])]
+    return [
+        Mark(start, end, name, quoted, denied, "" if name else f"has {shown(label)} for a label")
+        for name in labels or [""]
+    ]
+
+
+def shown(value: Any) -> str:
+    """A value as its file has it, for a message."""
+    return json.dumps(value, default=str, skipkeys=True)[:60]
+
+
+@lru_cache(2**10)
+def _keys(keys: tuple[Any, ...]) -> list[Any]:
+    """Which of a span's keys hold its start, end, label and words."""
+    return [
+        next((key for name in part for key in keys if is_name(str(key), name)), None)
+        for part in _PARTS
+    ]
+
+
+def _whole(number: Any) -> int | None:
+    """Spreadsheets and data frames turn whole numbers into strings and fractions."""
+    if type(number) is int:
+        return number
+    digits = str(number).removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 20 else None
+
+
+def _named(label: Any, names: Sequence[str] | None) -> str:
+    if isinstance(label, Mapping):
+        label = label.get("name", label.get("text"))
+    if isinstance(label, int) and 0 <= label < len(names or ()):
+        label = (names or ())[label]
+    return label.strip() if isinstance(label, str) else ""
