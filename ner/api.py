@@ -28,6 +28,7 @@ def train(
     preset: str | None = None,
     vectors: FilePath | Sequence[FilePath] = (),
     vocab: FilePath | None = None,
+    gazetteer: FilePath | Sequence[FilePath] = (),
     model_path: FilePath | None = None,
     init_from: FilePath | None = None,
     resume: bool = False,
@@ -50,6 +51,7 @@ def train(
         preset: such as "crf" or "bilstm-crf"; by default "rnn".
         vectors: one or more vector files or hub models.
         vocab: the words of a vector file that has only numbers.
+        gazetteer: one or more files with a term on each line, and perhaps a tab and its type.
         model_path: a new folder for the run; by default `results/<preset>/<time>`.
         init_from: a run folder whose model to fine-tune.
         resume: go on with the run in `model_path`, on the same data.
@@ -72,6 +74,7 @@ def train(
         "test": test,
         "vectors": _parts(vectors) if vectors else None,
         "vocab": vocab,
+        "gazetteer": _parts(gazetteer) if gazetteer else None,
         "init_from": init_from,
         "held_out": held_out,
         "reading": reading if any(reading.values()) else None,

@@ -12,7 +12,7 @@ from ner.presets import PRESETS
 
 logger = logging.getLogger(__name__)
 
-_SOURCES = ("train", "dev", "test", "held_out", "vectors", "vocab", "init_from")
+_SOURCES = ("train", "dev", "test", "held_out", "vectors", "vocab", "gazetteer", "init_from")
 _HELD_OUT = "share of --data-train to use as dev data (default: 0.1 of a large corpus, else 0)"
 
 
@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--data-test", dest="test", metavar="FILE", help="a corpus to score once, at the end")
     add("-vv", "--vectors", action="append", help="a vector file or hub model; repeatable")
     add("-v", "--vocab", metavar="FILE", help="the words of a vector file that has only numbers")
+    add("--gazetteer", metavar="FILE", action="append", help="a list of terms; repeatable")
     add_reading_flags(parser)
 
     for setting in fields(Config)[1:]:

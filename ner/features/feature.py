@@ -22,6 +22,8 @@ class Sources:
 
     vectors: Sequence[str | os.PathLike[str]] = ()
     vocab: str | os.PathLike[str] | None = None
+    gazetteer: Sequence[str | os.PathLike[str]] = ()
+    encoding: str | None = None
 
 
 class Feature:

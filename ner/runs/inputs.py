@@ -11,7 +11,7 @@ from ner.errors import DataError, SettingsError
 from ner.features.vectors.pieces import split_dimension
 
 _IN_MEMORY = "(in memory)"
-_LISTS = ("train", "vectors")
+_LISTS = ("train", "vectors", "gazetteer")
 
 
 def sample_file(name: str) -> Path:
@@ -33,14 +33,16 @@ class Inputs:
     init_from: str | os.PathLike[str] | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
     held_out: float | None = None  # the share of `train` that serves as dev data
+    gazetteer: Sequence[str | os.PathLike[str]] = ()
 
     def __post_init__(self) -> None:
         if self.held_out is not None and (self.dev is not None or not 0 <= self.held_out <= 0.5):
             raise SettingsError("--held-out is a share from 0 to 0.5, in place of --data-dev")
         if self.vocab and not self.vectors:
             raise SettingsError("--vocab only names the words of --vectors; give both")
-        if self.init_from and self.vectors:
-            raise SettingsError("--init-from keeps that model's own vectors; leave out --vectors")
+        for name in ("vectors", "gazetteer") if self.init_from else ():
+            if getattr(self, name):
+                raise SettingsError(f"--init-from keeps the model's {name}; leave out --{name}")
 
     def record(self, folder: Path) -> dict[str, Any]:
         """As JSON with no absolute path: files are named from the run `folder`."""
@@ -50,7 +52,7 @@ class Inputs:
     def from_record(cls, record: dict[str, Any], path: Path, given: dict[str, Any]) -> "Inputs":
         """The inverse, for the `config.json` at `path`. What is `given` overrides the record."""
         if given.get("init_from"):  # that model brings its own
-            record = record | {"vectors": [], "vocab": None}
+            record = record | {"vectors": [], "vocab": None, "gazetteer": []}
         if given.get("dev") is not None:
             record = record | {"held_out": None}
         try:

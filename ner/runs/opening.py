@@ -148,7 +148,9 @@ def _afresh(
     logger.info(f"model: {config.preset}")
     data.describe(parent.labels if parent else ())
     featurizer = parent and parent.featurizer.extended(config, data.train, data.cutter)
-    sources = Sources(inputs.vectors, inputs.vocab)
+    sources = Sources(
+        inputs.vectors, inputs.vocab, inputs.gazetteer, inputs.reading.get("encoding")
+    )
     return Run(config, settings, sources, data, folder, featurizer, parent)
 
 
@@ -185,7 +187,8 @@ def _recalled(
 
 def _essence(config: Config, inputs: dict[str, Any]) -> tuple[Config, list[str]]:
     """A run's settings, and the names of what its weights began from, wherever those now lie."""
-    names = [Path(n).name for n in (inputs.get("init_from") or "", *inputs.get("vectors", ()))]
+    paths = inputs.get("init_from") or "", *inputs.get("vectors", ()), *inputs.get("gazetteer", ())
+    names = [Path(path).name for path in paths]
     return replace(config, pretrained=Path(config.pretrained).name), names
 
 

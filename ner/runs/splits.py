@@ -57,7 +57,7 @@ class Splits:
         if not (dev or inputs.train or inputs.held_out is not None):
             dev = sample("dev.conll")
         cutter = reduce(Cutter.learned_from, parts if learn else (), cutter or Cutter())
-        train = _joined([cutter.for_learning(part) for part in parts])
+        train = _joined([cutter.for_learning(part) if part.texts else part for part in parts])
         for other in filter(None, (dev, test)):
             _check_same_task(train, other)
         if not (entities := sum(map(len, train.spans()))):
@@ -67,9 +67,11 @@ class Splits:
         share = 0 if dev else share if inputs.held_out is None else inputs.held_out
         if share:
             train, dev = _held_out(train, share)
-        whole = {"train": train, "dev": dev and _joined([cutter.for_learning(dev)]), "test": test}
-        checksums = {name: _checksum(corpus) for name, corpus in whole.items() if corpus}
-        return cls(train, _unseen(dev, train) if dev and share else dev, test, cutter, checksums)
+        cut_dev = dev and _joined([cutter.for_learning(dev) if dev.texts else dev])
+        read_as = {"train": train, "dev": cut_dev, "test": test}
+        checksums = {name: _checksum(corpus) for name, corpus in read_as.items() if corpus}
+        dev = _unseen(dev, train) if dev and share else dev
+        return cls(train, dev, test, cutter, checksums)
 
     def describe(self, known_labels: Sequence[str] = ()) -> None:
         """Say which data is used, and which of its types the model cannot find."""

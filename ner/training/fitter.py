@@ -39,7 +39,8 @@ class Fitter:
         dev: Corpus | None = None,
         start: Path | Tagger | None = None,
     ) -> None:
-        self.config, self.examples = featurizer.config, featurizer.labelled(train, learning=True)
+        self.config = featurizer.config
+        self.examples = featurizer.labelled(train, learning=True)
         self.dev = featurizer.cutter.for_tagging(dev or Corpus([], train.scheme))
         self.dev_examples = featurizer.labelled(self.dev)
         with new_graph():
