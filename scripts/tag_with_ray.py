@@ -19,7 +19,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs 
 
 import ner
 from ner.cli.flags import add_column_flag, add_model_flag
-from ner.cli.tag import entity_records, json_lines, with_entities
+from ner.cli.tag import entity_records, with_entities
+from ner.corpus.exact_json import json_lines
+from ner.corpus.formats.sides import GUESSES, GUESSES_BESIDE_LABELS
 from ner.corpus.raw_text import read_raw_text
 from ner.files import replacing
 
@@ -27,9 +29,8 @@ ENDINGS = (".jsonl", ".jsonl.gz", ".parquet")
 
 
 def tag_json_lines(tagger: "ner.Tagger", source: Path, target: Path, column: str) -> None:
-    records = (record for _, record in read_raw_text(source, column))
     with gzip.open(target, "wb") if target.suffix.lower() == ".gz" else target.open("wb") as file:
-        for record in with_entities(tagger, records, column):
+        for record in with_entities(tagger, read_raw_text(source, column)):
             file.write(json_lines([record]).encode())
 
 
@@ -38,11 +39,14 @@ def tag_parquet(tagger: "ner.Tagger", source: Path, target: Path, column: str) -
     import pyarrow.parquet as pq
 
     entity = {"start": "int64", "end": "int64", "label": "string", "text": "string"}
-    added = pa.field("entities", pa.list_(pa.struct(entity | {"confidence": "double"})))
+    guesses = pa.list_(pa.struct(entity | {"confidence": "double"}))
     try:
         with pq.ParquetFile(source) as file:
             if column not in file.schema_arrow.names:
                 raise ner.DataError(f"no column {column!r}; name it with --column")
+            types = {field.name: field.type for field in file.schema_arrow}
+            has_labels = types.get(GUESSES, guesses) != guesses
+            added = pa.field(GUESSES_BESIDE_LABELS if has_labels else GUESSES, guesses)
             kept = [field for field in file.schema_arrow if field.name != added.name]
             schema = pa.schema([*kept, added], file.schema_arrow.metadata)
             with pq.ParquetWriter(target, schema) as writer:

@@ -6,14 +6,15 @@ import logging
 from pathlib import Path
 
 import ner
-from ner.cli.flags import add_model_flag, reading_options
+from ner.cli.flags import add_force_flag, add_model_flag, reading_options
 from ner.cli.score import add_scoring_flags
+from ner.corpus.offsets import cut_alike
 from ner.corpus.schemes import TOKEN
 from ner.corpus.sentence import Corpus
 from ner.errors import DataError, SettingsError
 from ner.evaluation.aligned import format_results
 from ner.evaluation.scores import score
-from ner.files import write_text
+from ner.files import require_new, write_text
 from ner.runs.inputs import sample_file
 
 logger = logging.getLogger(__name__)
@@ -25,12 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-d", "--data", metavar="FILE", help="labelled data (default: the bundled sample's dev)")
     add("-o", "--output", metavar="FILE", type=Path, help="write tokens, gold and guesses, aligned")
     add("--report", metavar="FILE", type=Path, help="write an HTML page of scores and mistakes")
+    add_force_flag(parser)
     add_scoring_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     data = sample_file("dev.conll") if args.data is None else args.data
-    _check_outputs([*filter(None, (args.output, args.report))], Path(data), Path(args.model_path))
+    outputs = [*filter(None, (args.output, args.report))]
+    _check_outputs(outputs, Path(data), Path(args.model_path), args.force)
     gold = ner.read(data, **reading_options(args))
     if args.data is None:
         logger.info("Scoring on the model-labelled sample's dev.conll; give other data with -d.")
@@ -41,6 +44,7 @@ def run(args: argparse.Namespace) -> None:
             f"of {gold.source} and {args.model_path}, one marks entities and the other labels "
             "every token; choose the model's kind of label with --tag-column"
         )
+    gold, guess = cut_alike(gold, guess)  # raw text was cut with no help from its spans
     scores = score(gold, guess, strict=args.strict)
     if unknown := [label for label in scores.types if label not in tagger.labels]:
         logger.warning(f"warning: the model lacks these types, all misses: {', '.join(unknown)}")
@@ -54,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"{scores.assignment_summary()}\n\n{scores.summary()}")
 
 
-def _check_outputs(outputs: list[Path], data: Path, model: Path) -> None:
+def _check_outputs(outputs: list[Path], data: Path, model: Path, force: bool) -> None:
     """Refuse, before any work is done, what cannot be written or would destroy an input."""
     inputs = [
         path for path in (data, model / "config.json", *model.glob("model/*")) if path.exists()
@@ -66,6 +70,7 @@ def _check_outputs(outputs: list[Path], data: Path, model: Path) -> None:
             raise SettingsError(f"cannot write {path}; name a file in a folder that exists")
         if path.exists() and any(map(path.samefile, inputs)):
             raise SettingsError(f"{path} is one of the inputs; write to another file")
+        require_new(path, force)
 
 
 def _report(model: str, gold: Corpus, guess: Corpus, strict: bool) -> str:

@@ -13,7 +13,6 @@ import regex
 import ner
 from ner.cli.flags import add_model_flag
 from ner.corpus.text import read_lines
-from ner.corpus.tokenization import split_sentences
 from ner.evaluation.aligned import format_aligned
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
     tagger = ner.load(args.model_path)
     in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for text in _typed_lines() if sys.stdin.isatty() else read_lines("-"):
-        sentences = [[text[a:b] for a, b in offsets] for offsets in split_sentences(text)]
+        sentences = [[text[a:b] for a, b in offsets] for offsets in tagger.cutter.split(text)]
         for tokens, tags in zip(sentences, tagger.tag_tokens(sentences), strict=True):
             lines = format_aligned([*map(printable, tokens)], (), [*map(printable, tags)])
             print(lines, end="\n\n", flush=True)

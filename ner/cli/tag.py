@@ -1,12 +1,11 @@
-"""`tag`: a line of JSON for each line of raw text, or a tag for each token of a corpus."""
+"""`tag`: a line of JSON for each raw text, or a tag for each token of a corpus."""
 
 import argparse
-import json
-import re
+import os
+import stat
 import sys
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice, tee
 from pathlib import Path
@@ -14,45 +13,57 @@ from typing import TYPE_CHECKING, Any
 
 import ner
 from ner.cli.flags import add_column_flag, add_model_flag, add_reading_flags, reading_options
+from ner.cli.streaming import in_batches
+from ner.corpus.exact_json import json_lines
+from ner.corpus.formats.sheets import binary_kind
+from ner.corpus.formats.sides import guess_key
 from ner.corpus.formats.writing import format_columns
-from ner.corpus.raw_text import TextRecord, read_raw_text
+from ner.corpus.raw_text import DOCUMENTS, RawText, TextRecord, find_files, read_many, read_raw_text
 from ner.corpus.text import MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at, source_name
-from ner.corpus.tokenization import split_sentences
+from ner.errors import SettingsError
 
 if TYPE_CHECKING:
     from ner.tagger import Entity, Tagger
 
 BATCH_CHARACTERS = 150_000
-PATIENCE = 0.02  # seconds that a line from a pipe waits for others to share its batch
-
-# JSON may hold these as they are, but terminals obey some, and others end a line for many readers.
-_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_flag(parser)
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("text", metavar="FILE", nargs="?", help="text or JSON Lines (default: standard input)")
-    add("-d", "--data", metavar="FILE", help="a tokenized file, with or without labels")
-    parser.add_argument(
-        "--n-best", metavar="N", type=int, help="list each sentence's N likeliest tag sequences"
+    add = parser.add_argument
+    add(
+        "texts",
+        metavar="FILE",
+        nargs="*",
+        help="text, JSON, CSV, Parquet or Excel, or a folder of them (default: standard input)",
     )
+    add("-d", "--data", metavar="FILE", help="instead, a tokenized file, with or without labels")
+    add(
+        "--documents",
+        choices=DOCUMENTS,
+        help="what makes one plain text (default: a line of one file, or each of several files)",
+    )
+    add("--n-best", metavar="N", type=int, help="list each sentence's N likeliest tag sequences")
     add_column_flag(parser)
+    parser.set_defaults(column=None)  # to tell whether it was given
     add_reading_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if args.data is None:
+        _refuse(args, ["token_column", "tag_column", "tag_names"], "is for a corpus given with -d")
         _tag_text(args)
-        return
-    corpus = ner.read(args.data, labelled=False, **reading_options(args))
-    tagger = ner.load(args.model_path)
-    if args.n_best is None:
-        _write(format_columns(tagger.tag_corpus(corpus)))
-        return
-    sentences = (sentence.tokens for sentence in corpus)
-    while some := list(islice(sentences, 256)):
-        _write(json_lines(_alternatives(tagger, some, args.n_best)))
+    else:
+        _refuse(args, ["column", "documents"], "is for raw text, not for -d")
+        if args.texts:
+            raise SettingsError(f"give either {args.texts[0]} or -d {args.data}, not both")
+        _tag_corpus(args)
+
+
+def _refuse(args: argparse.Namespace, names: list[str], reason: str) -> None:
+    for name in names:
+        if getattr(args, name) is not None:
+            raise SettingsError(f"--{name.replace('_', '-')} {reason}; leave it out")
 
 
 def entity_records(entities: Iterable["Entity"]) -> list[dict[str, Any]]:
@@ -60,87 +71,82 @@ def entity_records(entities: Iterable["Entity"]) -> list[dict[str, Any]]:
     return [vars(entity) | {"confidence": round(entity.confidence, 4)} for entity in entities]
 
 
-def with_entities(
-    tagger: "Tagger", records: Iterable[TextRecord], column: str
-) -> Iterator[TextRecord]:
-    """Each record with the `entities` of its text, lazily."""
-    records, again = tee(records)
-    found = tagger.tag_many(record[column] or "" for record in again)
-    for record, entities in zip(records, found, strict=True):
-        yield record | {"entities": entity_records(entities)}
+def with_entities(tagger: "Tagger", texts: Iterable[RawText]) -> Iterator[TextRecord]:
+    """Each record with the entities of its text beside any labels of its own, lazily."""
+    texts, again = tee(texts)
+    for raw, entities in zip(texts, tagger.tag_many(raw.text for raw in again), strict=True):
+        yield raw.record | {guess_key(raw.record): entity_records(entities)}
 
 
-def json_lines(records: Iterable[dict[str, Any]]) -> str:
-    """A line for each record, with letters of any script left readable."""
-    lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines)
+def _tag_corpus(args: argparse.Namespace) -> None:
+    _refuse_own_output([args.data])
+    corpus = ner.read(args.data, labelled=False, **reading_options(args))
+    tagger = ner.load(args.model_path)
+    if args.n_best is None:
+        _write(format_columns(tagger.tag_corpus(corpus)))
+        return
+    sentences = (sentence.tokens for sentence in tagger.cutter.for_tagging(corpus))
+    while some := list(islice(sentences, 256)):
+        _write(json_lines(_alternatives(tagger, some, args.n_best)))
 
 
 def _tag_text(args: argparse.Namespace) -> None:
-    path = args.text or "-"
-    records = _checked_records(path, args.column, args.encoding)
-    first = [] if path == "-" else list(islice(records, 1))  # a bad file fails before the model
-    answer = partial(_answer, ner.load(args.model_path), args.column, args.n_best)
-    size = BATCH_CHARACTERS // max(1, args.n_best or 1)
-    _in_batches(chain(first, records), answer, size, live=not Path(path).is_file())
+    given = args.texts or ["-"]
+    # A shell makes the output before the program starts, and perhaps in the folder to be tagged.
+    paths = [p for p in find_files(given) if p in given or not _is_output(p) or _size(p)]
+    _refuse_own_output(paths)
+    if all(map(binary_kind, paths)):
+        _refuse(args, ["encoding"], "is not for Parquet or Excel")
+    options = args.column, args.encoding, args.documents
+    if is_single := len(given) == 1 and paths == given:
+        texts: Iterator = ((given[0], text) for text in read_raw_text(given[0], *options))
+    else:
+        texts = read_many(paths, *options)
+    first = [] if given == ["-"] else list(islice(texts, 1))  # a bad file fails before the model
+    tagger = ner.load(args.model_path)
+    in_batches(
+        _checked(tagger, chain(first, texts)),
+        partial(_answer, tagger, args.n_best),
+        size=BATCH_CHARACTERS // max(1, args.n_best or 1),
+        live=is_single and not Path(given[0]).is_file(),
+    )
 
 
-def _checked_records(path: str, column: str, encoding: str | None) -> Iterator[TextRecord]:
+def _refuse_own_output(paths: Iterable[str]) -> None:
+    for path in filter(_is_output, paths):
+        raise SettingsError(f"{source_name(path)} is also the output; write to another file")
+
+
+def _is_output(path: str) -> bool:
+    """Whether standard output goes to this very file, so that reading it might never end."""
+    with suppress(OSError):  # no such file, or a stream that is none
+        output = os.fstat(sys.stdout.fileno())
+        given = os.fstat(sys.stdin.fileno()) if path == "-" else Path(path).stat()
+        return stat.S_ISREG(output.st_mode) and os.path.samestat(given, output)
+    return False
+
+
+def _size(path: str) -> int:
+    return Path(path).stat().st_size
+
+
+def _checked(tagger: "Tagger", texts: Iterable[tuple[str, RawText]]) -> Iterator[RawText]:
     """The tagger would refuse a whole batch for one sentence, and could not name its line."""
-    for number, record in read_raw_text(path, column, encoding):
-        text = record[column] or ""
-        lengths = map(len, split_sentences(text)) if len(text) > MAX_SENTENCE_TOKENS else ()
-        if max(lengths, default=0) > MAX_SENTENCE_TOKENS:
-            raise error_at(source_name(path), number, TOO_MANY_TOKENS)
-        yield record
+    for path, raw in texts:
+        sentences = tagger.cutter.split(raw.text) if len(raw.text) > MAX_SENTENCE_TOKENS else ()
+        if any(len(sentence) > MAX_SENTENCE_TOKENS for sentence in sentences):
+            raise error_at(source_name(path), raw.line, TOO_MANY_TOKENS)
+        yield raw
 
 
-def _in_batches(
-    records: Iterable[TextRecord], answer: Callable[[list[TextRecord]], None], size: int, live: bool
-) -> None:
-    """Answer every record that can be read, in order, about `size` characters at a time.
-
-    Reading a `live` source may block for ever, so a second thread answers what has come so far.
-    """
-    batch: list[TextRecord] = []
-    filled, lock, ended = 0, threading.Lock(), threading.Event()
-
-    def flush() -> None:
-        nonlocal batch, filled
-        ready, batch, filled = batch, [], 0
-        if ready:
-            answer(ready)
-
-    def flush_often() -> None:
-        while live and not ended.wait(PATIENCE):
-            with lock:
-                flush()
-
-    with ThreadPoolExecutor(1) as thread:
-        flusher = thread.submit(flush_often)
-        try:
-            for record in records:
-                with lock:
-                    if live and flusher.done():  # it failed, as when the output is closed
-                        break
-                    batch.append(record)
-                    filled += len(str(record))  # with its keys, so empty texts fill a batch too
-                    if filled >= size:
-                        flush()
-        finally:
-            ended.set()
-            flusher.result()
-            flush()
-
-
-def _answer(tagger: "Tagger", column: str, n_best: int | None, records: list[TextRecord]) -> None:
-    answers = list(with_entities(tagger, records, column))
+def _answer(tagger: "Tagger", n_best: int | None, texts: list[RawText]) -> None:
+    answers = list(with_entities(tagger, texts))
     if n_best is not None:
-        for record, answer in zip(records, answers, strict=True):
-            text = record[column] or ""
-            offsets = split_sentences(text)
+        for raw, answer in zip(texts, answers, strict=True):
+            offsets = tagger.cutter.split(text := raw.text)
             found = _alternatives(tagger, [[text[a:b] for a, b in s] for s in offsets], n_best)
-            answer["sentences"] = [f | {"offsets": s} for f, s in zip(found, offsets, strict=True)]
+            key = "predicted_sentences" if "sentences" in raw.record else "sentences"
+            answer[key] = [f | {"offsets": s} for f, s in zip(found, offsets, strict=True)]
     _write(json_lines(answers))
 
 

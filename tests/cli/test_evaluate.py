@@ -76,3 +76,12 @@ def test_refusals_come_before_the_model(cli, hmm, no_model, tmp_path, monkeypatc
     result = cli("evaluate", "-m", "run", "-d", "data", *flags.split())
     assert result.status == 1 and problem in result.err and result.err.count("\n") == 1
     assert (tmp_path / "data").read_bytes() == DEV.read_bytes()
+
+
+@pytest.mark.parametrize("flag", ["-o", "--report"])
+def test_no_file_is_replaced_without_force(cli, hmm, tmp_path, flag):
+    (notes := tmp_path / "notes").write_text("mine")
+    result = cli("evaluate", "-m", hmm, flag, notes)
+    assert result.status == 1 and "--force" in result.err and notes.read_text() == "mine"
+    assert cli("evaluate", "-m", hmm, flag, notes, "--force").status == 0
+    assert "London" in notes.read_text("utf-8")

@@ -10,6 +10,7 @@ import pytest
 
 import ner
 from ner.cli import tag
+from ner.cli.streaming import in_batches
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS
 from tests.trained import *  # noqa: F403 (fixtures)
 from tests.trained import DEV
@@ -65,7 +66,8 @@ def test_json_lines_are_tagged_in_their_text_and_keep_their_fields(cli, hmm, std
     [
         ("news.txt", '{"body": "Paris"}', "line 1: no text under 'text'; name it with --column"),
         ("news.jsonl", '\n{"text": 7}', "line 2: no text under 'text'"),
-        ("news.json", '[\n{"text": "Paris"}\n]', "line 1: not valid JSON Lines"),
+        ("news.json", '[\n{"text": "Paris"}\n', "line 1: not valid JSON Lines"),
+        ("news.csv", "id,body\n1,Paris", "name it with --column, among ['id', 'body']"),
         ("news.CONLL", "Paris\tB-LOC", "give it with -d"),
         ("eng.testa", "-DOCSTART- O\n\nParis I-LOC", "give it with -d"),
     ],
@@ -98,7 +100,7 @@ def test_reading_stays_a_batch_ahead_at_most_and_stops_with_the_output(live):
             raise BrokenPipeError
 
     with pytest.raises(BrokenPipeError):
-        tag._in_batches(({"text": ""} for _ in numbers), answer, 100, live)
+        in_batches(({"text": ""} for _ in numbers), answer, 100, live)
     assert next(numbers) <= len(answered) + 10 <= 1020
 
 

@@ -50,7 +50,9 @@ def test_other_columns_nulls_and_gzip(hmm, tmp_path):
     lines = gzip.decompress((tmp_path / "out" / "a.jsonl.gz").read_bytes()).splitlines()
     found = pq.read_table(tmp_path / "out" / "a.parquet").to_pylist()
     assert found == list(map(json.loads, lines))
-    assert [[entity["text"] for entity in row["entities"]] for row in found] == [[], ["London"]]
+    guesses = [row.pop("predicted_entities") for row in found]
+    assert [[entity["text"] for entity in each] for each in guesses] == [[], ["London"]]
+    assert found == rows
 
 
 @pytest.mark.parametrize(
