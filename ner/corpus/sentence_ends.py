@@ -201,8 +201,7 @@ def _is_wrapped(line: str, following: str, margin: int) -> bool:
         return has_one_case or has_stop or lower + lower_below > 0
     if line.upper() == line.lower():  # a script with no capitals to tell names by
         return len(words) > 4
-    mostly_lower = 2 * (lower + lower_below) >= len(words) + len(more)
-    return len(words) > 2 and lower > 0 and (mostly_lower or has_stop)
+    return len(words) > 2 and lower > 0 and (lower + lower_below > 2 or has_stop)
 
 
 def _width(line: str) -> int:
