@@ -2,8 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, chain, pairwise
 
 from ner.corpus.fitting import Offsets, denied_between, in_tokens, labels_at, sentences_of, tags_of
@@ -60,35 +60,13 @@ def _kept_spans(
     return sorted(kept)
 
 
-@dataclass
-class Aligner:
-    """Turns texts into tagged sentences, and keeps count of what that did to their spans."""
-
-    losses: list[Problem] = field(default_factory=list)
-    repairs: Counter[str] = field(default_factory=Counter)
-
-    def sentences(
-        self, text: str, spans: Iterable[Span], line: int
-    ) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
-        """Tokens and BIO tags. No token or sentence is left to straddle the edge of a span."""
-        from ner.corpus.tokenization import split_sentences  # slow to import
-
-        cuts, labelled = split_sentences(text), LabelledText(text, list(spans), line)
-        tokens = list(chain.from_iterable(cuts))
-        kept = _kept_spans(labelled, tokens, self.losses, self.repairs)
-        found = list(sentences_of(labelled._replace(spans=kept), cuts, 0, fitted=True))
-        added = sum(len(sentence.tokens) for sentence in found) - len(tokens)
-        self.repairs["token(s) split at a span's edge"] += added
-        return ((sentence.tokens, sentence.tags) for sentence in found)
-
-
 def cut_alike(*corpora: Corpus) -> Sequence[Corpus]:
     """Give labellings of one raw text the same tokens and sentences, so that they can be scored.
 
     A token ends where one of any corpus does, and a sentence where all do, so every span keeps its
     characters. Tokenized files, and texts that differ, stay as they are.
     """
-    if not any(corpus.texts or corpus.origin.format == TEXT_FORMAT for corpus in corpora):
+    if not any(corpus.texts for corpus in corpora):
         return corpora
     text, *others = {"".join(chain.from_iterable(s.tokens for s in c)) for c in corpora}
     if others:

@@ -191,18 +191,7 @@ def affix(part: str) -> str:
     return plain_marks(part).replace("İ", "i").lower()  # the one letter that would become two
 
 
-def split_sentences(text: str) -> list[list[Offsets]]:
-    """The sentences of a text under the usual rules."""
-    return _usual_cutter().split(text)
-
-
 def tokenize(text: str) -> list[Offsets]:
-    """Their tokens."""
-    return [token for sentence in split_sentences(text) for token in sentence]
-
-
-@cache
-def _usual_cutter():  # type: ignore[no-untyped-def]
-    from ner.corpus.cutting import Cutter
-
-    return Cutter()
+    """The usual tokens of a text."""
+    chunks = regex.finditer(r"\S+", text)
+    return [token for chunk in chunks for token in usual_tokens(text, *chunk.span())]
