@@ -57,3 +57,9 @@ def test_check_and_convert_never_import_tensorflow(splits, tmp_path):
         "assert 'tensorflow' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
+
+
+def test_labels_that_were_not_recognised_are_a_problem(cli, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "Ada ran", "people": [{"name": "Ada"}]}')
+    (problem,) = json.loads(cli("check", tmp_path / "a.jsonl", "--json").out)["problems"]
+    assert (problem["kind"], "key 'people'" in problem["detail"]) == ("no labels", True)

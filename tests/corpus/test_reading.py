@@ -13,6 +13,7 @@ from ner.corpus.sentence import Sentence
 from ner.corpus.text import MAX_SENTENCE_TOKENS
 from ner.errors import DataError
 from ner.evaluation.predictions import pair_up
+from tests.corpora import CASES, entities, jsonl, pairs
 
 CLEAN = "Ada\tB-PER\nKing\tI-PER\nran\tO\n\nin\tO\nYork\tB-LOC\n"
 EXPECTED = [(["Ada", "King", "ran"], ["B-PER", "I-PER", "O"]), (["in", "York"], ["O", "B-LOC"])]
@@ -20,19 +21,6 @@ NAMES = ["O", "B-PER", "I-PER", "B-LOC"]
 reusing_a_file = settings(
     max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(text, name="data"):
-        (tmp_path / name).write_bytes(text.encode())
-        return tmp_path / name
-
-    return write
-
-
-def pairs(corpus):
-    return [(sentence.tokens, sentence.tags) for sentence in corpus]
 
 
 def table(row, header="", gap="\n"):
@@ -48,18 +36,6 @@ def table(row, header="", gap="\n"):
         for s, sentence in enumerate(EXPECTED, 1)
     ]
     return header + gap.join(blocks)
-
-
-def jsonl(*records):
-    return "".join(json.dumps(record) + "\n" for record in records)
-
-
-def entities(corpus):
-    return [
-        (" ".join(sentence.tokens[start:end]), label)
-        for sentence, spans in zip(corpus, corpus.spans(), strict=True)
-        for start, end, label in spans
-    ]
 
 
 FORMS = {
@@ -341,11 +317,16 @@ values = st.recursive(
     max_leaves=6,
 )
 records = st.dictionaries(st.sampled_from(["text", "tokens", "tags", "label", "doc", "x"]), values)
+EXPORTS = [
+    path.read_text(encoding="utf-8")
+    for path in sorted(CASES.iterdir())
+    if path.suffix != ".parquet" and path.stat().st_size < 2000
+]
 
 
 @st.composite
 def damaged(draw):
-    text = draw(st.sampled_from(list(FORMS.values())))
+    text = draw(st.sampled_from(list(FORMS.values())) | st.sampled_from(EXPORTS))
     for _ in range(draw(st.integers(1, 4))):
         at = draw(st.integers(0, len(text)))
         text = text[:at] + draw(st.sampled_from(PIECES)) + text[at + draw(st.integers(0, 9)) :]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from seqeval import scheme as seqeval_schemes
 from seqeval.metrics import classification_report
 
-from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, IOB1, SCHEMES, TOKEN
+from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, IOB1, SCHEMES, TOKEN, Span
 from ner.corpus.sentence import Corpus, Sentence
 from ner.errors import DataError
 from ner.evaluation.matching import MAX_LABELS, match
@@ -174,3 +174,26 @@ def test_the_assignments_last_line_and_the_repr():
     assert repr(scores) == (
         "Scores(precision=1.0000, recall=0.5000, f1=0.6667, accuracy=0.7500, mode='conlleval')"
     )
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize(
+    ("guess", "found", "errors"),
+    [
+        ("B-X O O B-X O", 1, {}),  # nobody knows about the last guess
+        ("B-X O B-X I-X O", 1, {}),
+        ("B-X O O O B-X", 1, {}),  # it was only denied to be a Y
+        ("B-X O O O B-Y", 2, {"spurious": 1}),
+        ("B-X O B-X O O", 2, {"spurious": 1}),
+        ("B-X I-X O O O", 1, {"wrong_boundary": 1}),
+    ],
+)
+def test_guesses_on_unknown_tokens_count_only_where_something_is_known(
+    guess, found, errors, strict
+):
+    tags = ["B-X", "?", "O", "?", "?"]
+    gold = Corpus([Sentence(list("abcde"), tags, denied=[Span(4, 5, "Y")])], BIO)
+    scores = score(gold, gold.with_tags([guess.split()], BIO), strict=strict)
+    assert (scores.gold, scores.found, scores.confusion.tokens) == (1, found, 2)
+    assert {kind: count for kind, count in scores.errors.items() if count} == errors
+    assert "?" not in scores.confusion.labels

@@ -13,7 +13,6 @@ from ner.corpus.formats import (
     json_records,
     ontonotes,
     parallel,
-    records,
     sheets,
     standoff,
     tables,
@@ -68,7 +67,7 @@ def _read_text(start: Sequence[str], rest: Iterator[str], request: Request) -> F
     head = list(_without_endings(start))
     lines = chain(head, _without_endings(rest))
     if json_records.is_json(request.source, head):
-        return records.read(json_records.parse(lines, request.source), request)
+        return tables.read_mappings(json_records.parse(lines, request.source), request, "jsonl")
     unread.refuse_text(head, request.source)
     for matches, read in _BY_FIRST_LINES:
         if matches(head):

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import islice
 
 from ner.corpus.formats.grid import (
     DOCUMENT_START,
@@ -23,10 +24,13 @@ _LABEL_STUDIO_ROW = re.compile(r"(.*) (-X-) (_) (\S.*?) *")  # token and label m
 split_spaces = re.compile(r"[^ \t]+").findall  # `str.split` would also cut at no-break spaces
 
 
-def data_lines(head: Iterable[str]) -> list[str]:
+def data_lines(head: Sequence[str]) -> list[str]:
     """The first lines that are neither empty nor boundaries, and no comments if that leaves any."""
-    lines = [line for line in head if line.strip(" \t") and DOCUMENT_START not in line]
-    return [line for line in lines if line[0] != "#"][:1000] or lines
+
+    def filled() -> Iterator[str]:
+        return (line for line in head if line.strip(" \t") and DOCUMENT_START not in line)
+
+    return list(islice((line for line in filled() if line[0] != "#"), 1000)) or list(filled())
 
 
 def mostly(pattern: str, lines: Sequence[str]) -> bool:
@@ -51,11 +55,21 @@ def read(head: Sequence[str], lines: Iterable[str], request: Request) -> Found:
 def _rows(
     lines: Iterable[str], split: Callable[[str], Row], width: int, grid: Grid, usual: Sequence[Row]
 ) -> Rows:
-    split = lru_cache(2**16)(split)  # most lines recur, and can then share their strings
+    @lru_cache(2**16)  # most lines recur, and can then share their strings
+    def ordinary(line: str) -> Row:
+        """The cells of a line that is plainly a row; else none."""
+        cells = split(line)
+        plain = len(cells) == width and any(cells) and line[0] != "#"
+        return cells if plain and DOCUMENT_START not in line else ()
+
     mend = _Mender(usual, grid)
     row = NEW_SENTENCE
     for number, line in enumerate(lines, 1):
-        cells = split(line)
+        if cells := ordinary(line):
+            row = cells
+            yield number, row
+            continue
+        cells = split(line) if line else ()
         if len(cells) < width and grid.separator == "\t" and line.count("\t") >= width - 1:
             cells = [*cells, *[""] * (width - len(cells))]  # empty ones at the end
         if not any(cells):

@@ -230,7 +230,7 @@ def _fit(draft: Draft, span: Span, quoted: str | None) -> float:
         whole = start in draft.token_edges and end in draft.token_edges
     else:
         whole = not cuts_word(text, start) and (
-            not cuts_word(text, end) or _HANGUL.match(text, end)
+            not cuts_word(text, end) or bool(_HANGUL.match(text, end))
         )
     if not whole:
         return CUTS_A_WORD

@@ -1,7 +1,6 @@
 """A sentence on each line, with a tag attached to each word: `Ada/B-PER` or `Ada|NNP|B-PER`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ner.corpus.formats.conll import data_lines, split_spaces
@@ -21,7 +20,7 @@ def matches(head: Sequence[str]) -> bool:
 def read(head: Sequence[str], lines: Iterable[str], request: Request) -> Found:
     items = _items(head)
     mark = _mark(items)
-    cuts = Counter(item.count(mark) for item in items).most_common(1)[0][0]
+    cuts = sorted(item.count(mark) for item in items)[len(items) // 10]  # words may hold more
     if mark == "_" and all(map(is_span_tag, (item.partition(mark)[2] for item in items))):
         cuts = 1  # the tags hold underscores of their own
     word_per_line = all(len(split_spaces(line)) == 1 for line in data_lines(head))

@@ -71,7 +71,7 @@ def to_marks(item: Any, text: str, names: Sequence[str] | None) -> list[Mark]:
             pass
         case [str(label), int(start), int(end)]:
             quoted = None
-        case [start, end, label, *rest] if isinstance(start, int | float):
+        case [start, end, label, *rest] if _whole(start) is not None:
             # A fourth part may be the words, or their id in a knowledge base.
             quoted = rest[0] if rest and isinstance(rest[0], str) and rest[0] in text else None
         case _:

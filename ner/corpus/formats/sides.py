@@ -57,10 +57,10 @@ class Sides:
         # Where no key holds spans, what stands under a usual name is refused and not passed over.
         self._own = [key for key in holding if key not in guessed]
         self._own += [key for key in usual if key not in holding and not self.filled]
-        # Its guesses may have been corrected in place, and then count as a person's throughout.
-        self._entities_are_own = any(
-            record.get(GUESSES) and not is_guessed(record[GUESSES]) for record in records
-        ) or any(GUESSES in record and GUESSES_BESIDE_LABELS in record for record in records)
+        held = [record[GUESSES] for record in records if record.get(GUESSES)]
+        self._any_own_entities = not all(map(is_guessed, held))
+        self._any_guessed_entities = any(map(is_guessed, held))
+        self._tagged_beside = GUESSES_BESIDE_LABELS in keys
         self.has_labels = any(map(self.own, records))
         self.has_guesses = any(map(self.guess, records))
 
@@ -83,6 +83,10 @@ class Sides:
         return keys[0] if keys else ""
 
     def _is_guess(self, record: Mapping[str, Any], alone: bool) -> bool:
-        if alone and self._entities_are_own:
-            return False
-        return not record[GUESSES] or is_guessed(record[GUESSES])
+        """Whether `entities` is a model's. If it stands alone, the rest of the file has a say."""
+        if not record[GUESSES]:
+            own = self._any_own_entities or (self._tagged_beside and not self._any_guessed_entities)
+            return not (alone and own)
+        # Where somebody corrected guesses in place, those that they left alone are approved.
+        approved = alone and self._any_own_entities and not self._tagged_beside
+        return is_guessed(record[GUESSES]) and not approved

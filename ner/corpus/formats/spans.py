@@ -109,7 +109,9 @@ def _problem(kind: str, draft: Draft, detail: str) -> Problem:
 
 def _labelled(draft: Draft, placed: Placed, losses: list[Problem]) -> LabelledText:
     """A label that cannot be used leaves its words unknown: they are surely not `O`."""
-    text, spans, denied = draft.text, [], []
+    text = draft.text
+    spans: list[Span] = []
+    denied: list[Span] = []
     unknown = [(0, len(text))] if draft.partial else []
     if broken := NO_CHARACTER.search(text):
         losses.append(_problem("broken character", draft, f"{broken[0]!r} is read as U+FFFD"))

@@ -7,11 +7,12 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from itertools import chain, islice
 from statistics import median_low
 from typing import Any, NamedTuple
 
-from ner.corpus.formats import layout, records, sheets
+from ner.corpus.formats import layout, records, sheets, tools
 from ner.corpus.formats.conll import data_lines, mostly, split_spaces
 from ner.corpus.formats.grid import (
     DOCUMENT_START,
@@ -32,6 +33,7 @@ from ner.corpus.sentence import Problem
 from ner.corpus.tags import is_integer, is_span_tag
 from ner.errors import DataError
 
+_SAMPLE = 200  # rows
 _BESIDE_TOKENS = "|".join(
     (layout.TAG_NAMES, layout.SENTENCE_NAMES, layout.DOCUMENT_NAMES, *SPAN_KEYS, "id")
 )
@@ -147,23 +149,27 @@ def read_parquet(path: Any, request: Request) -> Found:
 
 
 def read_mappings(rows: Iterator[tuple[int, Any]], request: Request, kind: str) -> Found:
-    """Rows that name their own cells, as those of Parquet or of a data frame do."""
-    head = list(islice(rows, 1000))
-    if not all(isinstance(row, Mapping) for _, row in head):
-        return _called(kind, records.read(chain(head, rows), request))
+    """Rows that name their own cells, as those of JSON, Parquet or a data frame do."""
+    head = list(islice(rows, _SAMPLE))
+    rows = chain(head, rows)
+    if not all(isinstance(row, dict) for _, row in head):
+        return _called(kind, records.read(rows, request))
     names = list({key: None for _, row in head for key in row})
-    grid = Grid(request, kind, names=[str(name) for name in names])
-    if _holds_records(grid.names, [[*map(row.get, names)] for _, row in head]):
-        return _called(
-            kind, records.read(_parsed(chain(head, rows)), _by_name(grid.names, request))
-        )
-    return grid.read(_token_rows(((n, [*map(r.get, names)]) for n, r in chain(head, rows)), grid))
+    columns = _columns(names, [[*map(row.get, names)] for _, row in head])
+    tabular = f"{layout.WORD_NAMES}|{layout.TAG_NAMES}"
+    if _holds_records(columns, request) or not any(c.named(tabular) or c.spans for c in columns):
+        if kind != "jsonl":  # whose lists are lists already
+            rows, request = _parsed(rows), _by_name(names, request)
+        return _called(kind, records.read(rows, request))
+    grid = Grid(request, kind, names=names)
+    cells = ((line, [*map(row.get, names)]) for line, row in tools.unwrap(rows, request.source))
+    return grid.read(_token_rows(cells, grid))
 
 
 def read_rows(rows: sheets.Rows, grid: Grid) -> Found:
     """The rows below a header, or those of a table that has none."""
     request = grid.request
-    head = list(islice(rows, 1000))
+    head = list(islice(rows, _SAMPLE))
     rows = chain(head, rows)
     filled = [cells for _, cells in head if any(map(_text, cells))]
     if not filled:
@@ -178,34 +184,41 @@ def read_rows(rows: sheets.Rows, grid: Grid) -> Found:
             flags = "or pass its names as --token-column and --tag-column"
             raise DataError(f"{request.source}: unknown columns {first[:8]}; {remedy}, {flags}")
     names = grid.names or [""] * width
-    if _holds_records(names, filled):
+    if _holds_records(_columns(names, filled), request):
         named = sheets.as_records(names, rows, request.source)
         named = (row for row in named if list(row[1].values()) != names)  # of joined files
         return _called(grid.format, records.read(_parsed(named), _by_name(names, request)))
     return grid.read(_token_rows(rows, grid, width))
 
 
-def _holds_records(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> bool:
-    """Whether a row is a sentence or a text, and not a token."""
+def _columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[Column]:
+    """The filled cells of each column, with `[]` for any list or object."""
     columns = []
     for at, name in enumerate(names):
-        cells = [row[at] for row in rows[:200] if at < len(row)]
-        values = ["[…]" if isinstance(c, list | dict) else _text(c).strip() for c in cells]
+        cells = [row[at] for row in rows if at < len(row)]
+        values = ["[]" if isinstance(c, list | dict) else _text(c).strip() for c in cells]
         columns.append(Column(list(filter(None, values)), name, at + 1))
+    return columns
+
+
+def _holds_records(columns: Sequence[Column], request: Request) -> bool:
+    """Whether a row is a sentence or a text, and not a token."""
+
+    def holds_words(column: Column) -> bool:
+        return column.share(lambda c: len(c) < 20 and " " not in c and not _is_nested(c)) > 0.5
+
     if any(column.share(is_tag_string) > 0.3 for column in columns):
         return True
-
-    def is_word(cell: str) -> bool:
-        return len(cell) < 20 and " " not in cell and not _is_nested(cell)
-
-    if any(c.spans or (c.named(layout.WORD_NAMES) and c.share(is_word) > 0.5) for c in columns):
+    if any(column.named(layout.WORD_NAMES) and holds_words(column) for column in columns):
         return False
-    texts = (
-        c for c in columns if c.values and c.named(f"{layout.TOKEN_NAMES}|{layout.TEXT_NAMES}")
-    )
-    return any(c.share(_is_nested) > 0.5 for c in columns) or any(
-        c.share(is_word) < 0.5 for c in texts
-    )
+    if any(column.share(_is_nested) > 0.5 for column in columns):
+        return True
+    if any(column.spans and OUTSIDE in column.counts for column in columns):
+        return False
+    texts = [c for c in columns if same_name(c.name, request.token_column)]
+    for names in (layout.TOKEN_NAMES, layout.TEXT_NAMES):
+        texts = texts or [column for column in columns if column.values and column.named(names)]
+    return bool(texts) and not any(map(holds_words, texts))
 
 
 def _is_nested(cell: str) -> bool:
@@ -272,7 +285,7 @@ def plain(value: Any) -> Any:
 
 def _text(cell: Any) -> str:
     """A cell as a spreadsheet shows it."""
-    if isinstance(cell, float) and cell.is_integer():
+    if isinstance(cell, float | Decimal) and abs(cell) < 1e15 and cell == int(cell):
         cell = int(cell)
     return "" if cell is None else str(cell)
 

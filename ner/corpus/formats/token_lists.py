@@ -196,16 +196,19 @@ def _lists(
     for key in keys:
         values: Any = record.get(key)
         try:
-            joined = "".join(values if isinstance(values, list) else [values, None])
+            joined = "".join(values)
         except TypeError:
             if not is_flat(values) or (key == keys[0] and None in values):
-                problem = f"{key!r} must be a list with a value for each token"
-                raise error_at(source, line, problem) from None
+                raise _not_a_list(source, line, key) from None
             values = [UNKNOWN if value is None else str(value) for value in values]
             joined = "".join(values)
-        if record[keys[0]] and not values:
-            raise error_at(source, line, f"{key!r} must be a list with a value for each token")
-        if broken := NO_CHARACTER.search(joined):
+        if not isinstance(values, list) or (record[keys[0]] and not values):
+            raise _not_a_list(source, line, key)
+        if not joined.isprintable() and (broken := NO_CHARACTER.search(joined)):
             losses.append(Problem("broken character", line, f"{broken[0]!r} is read as U+FFFD"))
             values = [NO_CHARACTER.sub("\ufffd", value) for value in values]
         yield list(map(sys.intern, values))
+
+
+def _not_a_list(source: str, line: int, key: str) -> Exception:
+    return error_at(source, line, f"{key!r} must be a list with a value for each token")

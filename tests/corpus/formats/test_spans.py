@@ -1,0 +1,272 @@
+"""Text with spans: how offsets count, whose labels win, and what is unknown."""
+
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ner
+from ner.corpus.formats.sides import guess_key
+from ner.corpus.reading import read, read_guesses, read_predictions
+from ner.errors import DataError
+from tests.corpora import entities, jsonl, pairs, problems
+
+ADA = {"text": "Ada ran", "label": [[0, 3, "PER"]]}
+GUESS = [{"start": 4, "end": 7, "label": "ORG", "text": "ran", "confidence": 0.9}]
+LENGTHS = {
+    "code points": len,
+    "UTF-16": lambda text: len(text.encode("utf-16-le")) // 2,
+    "UTF-16, CRLF as one": lambda text: len(text.replace("\r", "").encode("utf-16-le")) // 2,
+    "bytes": lambda text: len(text.encode()),
+}
+fillers = st.lists(st.sampled_from(["today ", "🎉 ", "émigré ", "so\r\n", "then, "]), max_size=4)
+
+
+def texts(corpus):
+    return [text.text[start:end] for text in corpus.texts for start, end, _ in text.spans]
+
+
+@given(
+    st.lists(fillers, min_size=6, max_size=8),
+    st.sampled_from(list(LENGTHS)),
+    st.booleans(),
+    st.booleans(),
+)
+def test_every_way_of_counting_gives_the_same_entities(starts, unit, inclusive, quoted):
+    quoted = quoted or unit == "bytes"
+    records, names = [], ["Mira Volden", "Karsby"]
+    for start in starts:
+        text = "".join(start) + "with Mira Volden near Karsby again"
+        spans = []
+        for name in names:
+            at = LENGTHS[unit](text[: text.index(name)])
+            spans.append([at, at + len(name) - inclusive, "X", *[name] * quoted])
+        records.append({"text": text, "label": spans})
+    corpus = read(records)
+    assert (texts(corpus), problems(corpus)) == (names * len(starts), [])
+
+
+def test_imported_spans_and_drawn_ones_may_count_differently():
+    text = "🎉🎉 Mira Volden left"
+    records = [{"text": text, "label": [[at, at + 11, "PER"]]} for at in (5, 5, 3)]
+    assert texts(read(records)) == ["Mira Volden"] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "spans", "expected"),
+    [
+        (
+            "서울에 가고 부산에 가고 대구로 간다",
+            [[0, 2], [7, 9], [14, 16]],
+            ["서울", "부산", "대구"],
+        ),
+        (
+            "Voldens hus i Karsby och Oslo.",
+            [[0, 6], [14, 20], [25, 29]],
+            ["Volden", "Karsby", "Oslo"],
+        ),
+        ("Yorkers saw a b c d e", [[0, 4]], ["York"]),
+    ],
+)
+def test_spans_that_truly_end_inside_words_are_not_moved(text, spans, expected):
+    assert texts(read([{"text": text, "label": [[*span, "X"] for span in spans]}])) == expected
+
+
+def test_offsets_that_fit_no_reading_are_reported_to_every_reader(caplog):
+    text = "Yesterday Mira Volden visited Orvane Mills again"
+    corpus = read([{"text": text, "label": [[13, 24, "PER"], [33, 45, "ORG"]]}])
+    assert "offset problem" in problems(corpus)
+    assert "2 of 2 spans cut words" in caplog.text
+    spans = [{"start": 13, "end": 24, "label": "PER", "text": "Mira Volden"}]
+    with pytest.raises(DataError, match="1 of 1 spans fit no way of counting"):
+        read([{"text": text, "label": spans}])
+    assert len(read([{"text": text, "label": spans}], labelled=False)) == 1
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": "Ada ran", "names": [{"start": 0, "end": 3, "labels": ["PER"]}]},
+        {"text": "Ada ran", "spans": {"sc": [{"start": 0, "end": 3, "label": "PER"}]}},
+        {"text": "Ada ran", "spans": {"start": [0], "end": [3], "label": ["PER"]}},
+        {"text": "Ada ran", "ents": [{"offset": 0, "length": 3, "category": "PER"}]},
+        {"text": "Ada ran", "label": "good", "entities": [["PER", 0, 3]]},
+        {"text": "Ada ran", "label": [[0.0, "3", "PER", "Q7259"]]},
+        {"text": "Ada ran", "labels": ["B-PER", "O"]},
+        {"Text": "Ada ran", "Label": [(0, 3, "PER")]},
+        {
+            "text": "A title",
+            "body": "Ada ran",
+            "entities": [GUESS[0] | {"start": 0, "end": 3, "text": "Ada", "label": "PER"}],
+        },
+        {"tokens": [{"text": "Ada", "label": "B-PER"}, {"text": "ran", "label": "O"}]},
+        {"tokens": ["Ada", "ran"], "spans": [{"token_start": 0, "token_end": 0, "label": "PER"}]},
+        {"sentences": [["Ada", "ran"]], "ner": [[[0, 0, "PER"]]]},
+        {
+            "paragraphs": [
+                {
+                    "sentences": [
+                        {"tokens": [{"orth": "Ada", "ner": "B-PER"}, {"orth": "ran", "ner": "O"}]}
+                    ]
+                }
+            ]
+        },
+        {
+            "rasa_nlu_data": {
+                "common_examples": [
+                    {"text": "Ada ran", "entities": [{"start": 0, "end": 3, "entity": "PER"}]}
+                ]
+            }
+        },
+        {"tokens": {"0": ["Ada", "ran"]}, "tags": {"0": ["B-PER", "O"]}},
+    ],
+    ids=lambda record: ",".join(record),
+)
+def test_other_spellings_of_one_labelling(file, record):
+    for source in (file(jsonl(record)), [record]):
+        assert pairs(read(source)) == [(["Ada", "ran"], ["B-PER", "O"])]
+
+
+def test_types_that_look_like_tags_stay_whole():
+    record = {"text": "a b c", "label": [[0, 1, "E-mail"], [2, 3, "B-cell"], [4, 5, "B-cell"]]}
+    assert [label for _, label in entities(read([record]))] == ["E-mail", "B-cell", "B-cell"]
+
+
+def test_keys_are_resolved_record_by_record():
+    records = [
+        ADA,
+        {"text": "Bob ran", "entities": [[0, 3, "PER"]]},
+        {"text": "Eve ran", "spans": [[0, 3, "PER"]], "entities": GUESS},
+        {"text": "Dog ran", "label": [], "entities": GUESS},
+    ]
+    assert texts(read(records)) == ["Ada", "Bob", "Eve"]
+
+
+def test_guesses_are_labels_only_in_a_file_that_has_no_others():
+    guessed = [{"text": "Bob ran", "entities": GUESS}, {"text": "It did", "entities": []}]
+    assert (len(read(guessed)), texts(read(guessed))) == (2, ["ran"])
+    mixed = read([ADA, *guessed])
+    assert (len(mixed), texts(mixed), problems(mixed)) == (1, ["Ada"], ["unlabelled record"] * 2)
+    corrected_in_place = {
+        "text": "Ada ran",
+        "entities": [*GUESS, {"start": 0, "end": 3, "label": "X"}],
+    }
+    assert texts(read([corrected_in_place, *guessed])) == ["Ada", "ran", "ran"]
+
+
+def test_a_second_set_of_labels_is_not_passed_over_in_silence():
+    record = ADA | {"spans": [[4, 7, "ORG"]]}
+    assert problems(read([record])) == ["passed-over label"]
+    chosen = read([record], tag_column="label")
+    assert (texts(chosen), problems(chosen)) == (["Ada"], [])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        lambda spans: {"label": spans},
+        lambda spans: {"entities": spans},
+        lambda spans: {"answer": "accept"} | ({"spans": spans} if spans else {}),
+        lambda spans: {"annotation_id": 1} | ({"names": spans} if spans else {}),
+        lambda spans: {"tokens": ["Ada", "ran"], "tags": ["B-PER" if spans else "O", "O"]},
+    ],
+)
+@pytest.mark.parametrize("guesses", [(GUESS, GUESS), ([], GUESS), ([], [])])
+def test_tagging_twice_destroys_no_label_and_the_file_scores_alone(file, labels, guesses):
+    records = [{"text": "Ada ran"} | labels(spans) for spans in ([[0, 3, "PER"]], [])]
+    for found in ((GUESS, []), guesses):
+        records = [r | {guess_key(r): spans} for r, spans in zip(records, found, strict=True)]
+    path = file(jsonl(*records))
+    gold, guess = read_predictions(path)
+    assert entities(gold) == entities(read(path)) == [("Ada", "PER")]
+    assert (
+        entities(guess) == entities(read_guesses(path)) == [("ran", "ORG")] * sum(map(len, guesses))
+    )
+    assert len(gold) == 2
+
+
+def doccano_export(tail):
+    labelled = [ADA, ADA, {"text": "It ran", "label": []}] * 10
+    return [*labelled, ADA, *({"text": f"Bob {n} ran", "label": []} for n in range(tail))]
+
+
+def test_the_unlabelled_tail_of_an_export_is_left_out(caplog):
+    assert len(read(doccano_export(4))) == 35
+    assert len(read(doccano_export(40))) == len(read(doccano_export(40)[::-1])) == 31
+    assert "left out 40 unlabelled record(s)" in caplog.text
+    assert read(doccano_export(40), labelled=False)[-1].tags == ["?"] * 3
+    assert len(read([record | {"answer": "accept"} for record in doccano_export(40)])) == 71
+
+
+@pytest.mark.parametrize("tagged", [31, 71])
+@pytest.mark.parametrize("gold_is_read", [False, True])
+def test_guesses_for_unlabelled_records_are_not_scored(tagged, gold_is_read):
+    gold = doccano_export(40)
+    guesses = [{"text": r["text"], "entities": [[0, 3, "PER"]]} for r in gold[:tagged]]
+    scores = ner.score(read(gold) if gold_is_read else gold, guesses)
+    assert (scores.gold, scores.found, scores.correct) == (21, 31, 21)
+
+
+def task(text, *annotations, **more):
+    return {"id": 1, "data": {"body": text, "url": "x"}, "annotations": annotations} | more
+
+
+def annotation(start, end, words, **more):
+    value = {"start": start, "end": end, "text": words, "labels": ["PER"]}
+    others = [{"type": "relation"}, {"type": "choices", "value": {"choices": ["good"]}}]
+    return {"result": [{"type": "labels", "value": value}, *others]} | more
+
+
+def test_label_studio_tasks(file):
+    tasks = [
+        task("Ada\nKing ran", annotation(0, 8, "Ada\\nKing"), predictions=[7]),
+        task("Bob ran", predictions=[annotation(0, 3, "Bob")]),
+        task("Cy ran", annotation(0, 2, "Cy", was_cancelled=True)),
+        task("Di ran", annotation(0, 2, "Di", ground_truth=True), annotation(3, 6, "ran")),
+        task("It ran", {"result": []}),
+    ]
+    path = file(json.dumps(tasks), "export.json")
+    corpus = read(path)
+    assert (len(corpus.texts), texts(corpus)) == (3, ["Ada\nKing", "Di"])
+    assert sorted(problems(corpus)) == ["second annotation", *["unlabelled record"] * 2]
+    assert texts(read_guesses(path)) == texts(read(path, tag_column="predictions")) == ["Bob"]
+    with pytest.raises(DataError, match="nobody has labelled any"):
+        read(file(json.dumps(tasks[1:3])))
+
+
+def test_label_studio_csv(file):
+    span = json.dumps([{"start": 1, "end": 4, "text": "Ada", "labels": ["PER"]}]).replace('"', '""')
+    rows = ["1,1,1,, Ada ran", f'2,2,1,"{span}", Ada ran', ",,2,,Bob ran", "3,1,3,,It ran"]
+    corpus = read(file("\r\n".join(["annotation_id,annotator,id,ner,text", *rows]), "export.csv"))
+    assert [sentence.tags for sentence in corpus] == [["B-PER", "O"], ["O", "O"]]
+
+
+def test_a_rejected_question_denies_its_span():
+    asked = {"text": "Ada ran", "_view_id": "ner", "answer": "reject"}
+    corpus = read([asked | {"spans": [{"start": 4, "end": 7, "label": "ORG"}]}])
+    assert (corpus[0].tags, corpus[0].denied) == (["?", "?"], [(1, 2, "ORG")])
+
+
+def test_a_broken_character_costs_only_itself(file):
+    for record in (
+        {"text": "Ada \ud83d", "label": [[0, 3, "X"]]},
+        {"tokens": ["Ada", "\ud83d"], "tags": ["B-X", "O"]},
+    ):
+        corpus = read(file(jsonl(record)))
+        assert (corpus[0].tokens, problems(corpus)) == (["Ada", "\ufffd"], ["broken character"])
+
+
+def test_a_folder_of_brat(file, tmp_path):
+    file("Ada\r\nKing met Bob and Cy.\r\n", "a.txt")
+    spans = ["T1\tPER 0 3;5 9\tAda King", "T2\tPER 14 17;22 24\tBob Cy", "R1\tmet Arg1:T1 Arg2:T2"]
+    file("\n".join([*spans, "#1\tAnnotatorNotes T1\tnote"]), "a.ann")
+    file("Eve ran.", "b.txt")
+    file("T1\tPER 0 3\tEve\n", "b.ann")
+    corpus = read(tmp_path)
+    assert (texts(corpus), problems(corpus)) == (["Ada\r\nKing", "Eve"], ["passed-over label"])
+    assert "in a.ann" in corpus.origin.losses[0].detail
+    assert [tag for sentence in corpus for tag in sentence.tags].count("?") == 3
+    with pytest.raises(DataError, match=re.escape("brat keeps the text in c.txt")):
+        read(file("", "c.ann"))
