@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
-from ner.corpus.fitting import labelled_texts, sentences_of
+from ner.corpus.fitting import labelled_texts, sentences_of, with_other_tokens
 from ner.corpus.learning_cuts import rules_of_spans, rules_of_tokens
-from ner.corpus.schemes import BIO
-from ner.corpus.segmentation import Segmenter
+from ner.corpus.schemes import BIO, TOKEN
+from ner.corpus.segmentation import Segmenter, trial_cuts
 from ner.corpus.sentence import Corpus
 from ner.corpus.sentence_ends import Endings, possible_ends
 from ner.corpus.tokenization import Conventions, Offsets, usual_tokens
@@ -98,8 +98,20 @@ class Cutter:
         return tokens, possible_ends(text, tokens)
 
     def for_learning(self, corpus: Corpus) -> Corpus:
-        """A corpus of raw text cut by these rules, and again wherever a span's edge demands it."""
-        return self._cut_again(corpus, fitted=True)
+        """A corpus of raw text cut by these rules, and again wherever a span's edge demands it.
+
+        A segmenter errs on new text. So that a model learns to bear that, a corpus cut into words
+        gains each sentence again as a segmenter that had not seen it would miscut it.
+        """
+        if corpus.texts or not self.segmenter or corpus.scheme is TOKEN:
+            return self._cut_again(corpus, fitted=True)
+        cuts = sorted(trial_cuts([sentence.tokens for sentence in corpus]).items())
+        copies = [with_other_tokens(corpus[n], tokens, corpus.scheme) for n, tokens in cuts]
+        if documents := corpus.documents():
+            after = max(documents) + 1
+            copies = [replace(copy, document=after + copy.document) for copy in copies]
+        more = replace(corpus, sentences=copies, scheme=BIO).in_scheme(corpus.scheme)
+        return replace(corpus, sentences=[*corpus, *more])
 
     def for_tagging(self, corpus: Corpus) -> Corpus:
         """A corpus of raw text cut by these rules alone. A span that does not fit is unknown."""

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, pairwise
+from dataclasses import replace
+from itertools import accumulate, chain, groupby, pairwise
 
 import regex
 
@@ -96,6 +97,17 @@ def labels_at(
         if scheme.unknown in sentence.tags:
             unknown += [at for at, tag in zip(tokens, sentence.tags, strict=True) if tag == UNKNOWN]
     return LabelledText(text, spans, denied=denied, unknown=unknown)
+
+
+def with_other_tokens(sentence: Sentence, tokens: Sequence[Offsets], scheme: Scheme) -> Sentence:
+    """A sentence, written with no spaces, cut there and at its spans' edges. Its tags are BIO."""
+    old = list(pairwise(accumulate(map(len, sentence.tokens), initial=0)))
+    labelled = labels_at("".join(sentence.tokens), [(sentence, old)], scheme)
+    (new,) = sentences_of(labelled, [tokens], sentence.document, fitted=True)
+    ends = accumulate(map(len, new.tokens))
+    sources = [bisect_left(old, (end,)) - 1 for end in ends]
+    columns = {name: [cells[n] for n in sources] for name, cells in sentence.columns.items()}
+    return replace(new, line=sentence.line, columns=columns)
 
 
 def labelled_texts(corpus: Corpus) -> list[LabelledText]:

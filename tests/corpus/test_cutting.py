@@ -189,3 +189,21 @@ def test_wrapping_real_news_changes_few_sentences(real_data):
 def test_words_of_real_chinese(real_data):
     corpus = read(real_data / "formats/zh_gsdsimp-ud-dev.iob2")
     assert agreement(corpus.sentences[400:], Cutter().learned_from(corpus[:400]))["token F1"] > 0.75
+
+
+def test_a_model_of_words_also_learns_from_a_segmenters_mistakes():
+    names = ["王小明", "李大同", "张三丰", "赵一曼", "周树人"]
+    tags = ["O", "B-PER", "O"]
+    corpus = read([(["我们", name, "喜欢"], tags) for name in names] + [(["王", "小"], ["O", "O"])])
+    numbered = [replace(s, columns={"lemma": s.tokens}) for s in corpus]
+    corpus = replace(corpus, sentences=numbered)
+    cutter = Cutter().learned_from(corpus)
+    more = cutter.for_learning(corpus)
+    assert more.sentences[:6] == corpus.sentences and len(more) > 6
+    assert cutter.for_tagging(corpus) == corpus
+    for copy, spans in list(zip(more, more.spans(), strict=True))[6:]:
+        (original,) = (s for s in corpus if "".join(s.tokens) == "".join(copy.tokens))
+        assert copy.tokens != original.tokens and len(copy.columns["lemma"]) == len(copy.tokens)
+        assert ["".join(copy.tokens[a:b]) for a, b, _ in spans] == [
+            *set(names) & {*original.tokens}
+        ]
