@@ -6,16 +6,18 @@ import logging
 from pathlib import Path
 
 import ner
-from ner.cli.flags import add_force_flag, add_model_flag, reading_options
+from ner.cli.flags import add_force_flag, add_model_flag
+from ner.cli.model_data import read_for_model
 from ner.cli.score import add_scoring_flags
 from ner.corpus.offsets import cut_alike
 from ner.corpus.schemes import TOKEN
-from ner.corpus.sentence import Corpus
 from ner.errors import DataError, SettingsError
 from ner.evaluation.aligned import format_results
 from ner.evaluation.scores import score
 from ner.files import require_new, write_text
+from ner.runs.folder import RunFolder
 from ner.runs.inputs import sample_file
+from ner.runs.results import report_on
 
 logger = logging.getLogger(__name__)
 
@@ -32,9 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     data = sample_file("dev.conll") if args.data is None else args.data
-    outputs = [*filter(None, (args.output, args.report))]
-    _check_outputs(outputs, Path(data), Path(args.model_path), args.force)
-    gold = ner.read(data, **reading_options(args))
+    outputs, folder = [*filter(None, (args.output, args.report))], RunFolder(args.model_path)
+    _check_outputs(outputs, Path(data), folder, args.force)
+    gold = read_for_model(data, args)
     if args.data is None:
         logger.info("Scoring on the model-labelled sample's dev.conll; give other data with -d.")
     tagger = ner.load(args.model_path)
@@ -51,18 +53,16 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         write_text(args.output, format_results(gold, guess))
     if args.report:
-        write_text(args.report, _report(args.model_path, gold, guess, args.strict))
+        write_text(args.report, report_on(folder, gold, guess, strict=args.strict))
     if args.json:
         print(json.dumps(scores.as_dict()))
     else:
         print(f"{scores.assignment_summary()}\n\n{scores.summary()}")
 
 
-def _check_outputs(outputs: list[Path], data: Path, model: Path, force: bool) -> None:
+def _check_outputs(outputs: list[Path], data: Path, folder: RunFolder, force: bool) -> None:
     """Refuse, before any work is done, what cannot be written or would destroy an input."""
-    inputs = [
-        path for path in (data, model / "config.json", *model.glob("model/*")) if path.exists()
-    ]
+    inputs = [path for path in (data, folder.record_file, *folder.model.glob("*")) if path.exists()]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise SettingsError("--output and --report name the same file; give each its own")
     for path in outputs:
@@ -71,19 +71,3 @@ def _check_outputs(outputs: list[Path], data: Path, model: Path, force: bool) ->
         if path.exists() and any(map(path.samefile, inputs)):
             raise SettingsError(f"{path} is one of the inputs; write to another file")
         require_new(path, force)
-
-
-def _report(model: str, gold: Corpus, guess: Corpus, strict: bool) -> str:
-    from ner.evaluation.report import render_report
-    from ner.runs.folder import RunFolder
-
-    folder = RunFolder(model)
-    history = folder.history()  # a hub model has none, nor a record of its training data
-    return render_report(
-        f"{Path(model).resolve().name} on {Path(gold.source).name}",
-        gold,
-        guess,
-        history=history,
-        known_entities=folder.known_entities() if history else set(),
-        strict=strict,
-    )

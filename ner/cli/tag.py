@@ -4,7 +4,7 @@ import argparse
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice, tee
@@ -12,13 +12,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import ner
-from ner.cli.flags import add_column_flag, add_model_flag, add_reading_flags, reading_options
+from ner.cli.flags import add_column_flag, add_model_flag, add_reading_flags
+from ner.cli.model_data import read_for_model
 from ner.cli.streaming import in_batches
 from ner.corpus.exact_json import json_lines
 from ner.corpus.formats.sheets import binary_kind
 from ner.corpus.formats.sides import guess_key
 from ner.corpus.formats.writing import format_columns
 from ner.corpus.raw_text import DOCUMENTS, RawText, TextRecord, find_files, read_many, read_raw_text
+from ner.corpus.sentence import Sentence
 from ner.corpus.text import MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at, source_name
 from ner.errors import SettingsError
 
@@ -80,12 +82,12 @@ def with_entities(tagger: "Tagger", texts: Iterable[RawText]) -> Iterator[TextRe
 
 def _tag_corpus(args: argparse.Namespace) -> None:
     _refuse_own_output([args.data])
-    corpus = ner.read(args.data, labelled=False, **reading_options(args))
+    corpus = read_for_model(args.data, args, labelled=False)
     tagger = ner.load(args.model_path)
     if args.n_best is None:
         _write(format_columns(tagger.tag_corpus(corpus)))
         return
-    sentences = (sentence.tokens for sentence in tagger.cutter.for_tagging(corpus))
+    sentences = iter(tagger.cutter.for_tagging(corpus))
     while some := list(islice(sentences, 256)):
         _write(json_lines(_alternatives(tagger, some, args.n_best)))
 
@@ -144,19 +146,20 @@ def _answer(tagger: "Tagger", n_best: int | None, texts: list[RawText]) -> None:
     if n_best is not None:
         for raw, answer in zip(texts, answers, strict=True):
             offsets = tagger.cutter.split(text := raw.text)
-            found = _alternatives(tagger, [[text[a:b] for a, b in s] for s in offsets], n_best)
+            sentences = [Sentence([text[a:b] for a, b in tokens]) for tokens in offsets]
+            found = _alternatives(tagger, sentences, n_best)
             key = "predicted_sentences" if "sentences" in raw.record else "sentences"
             answer[key] = [f | {"offsets": s} for f, s in zip(found, offsets, strict=True)]
     _write(json_lines(answers))
 
 
-def _alternatives(tagger: "Tagger", sentences: list[Sequence[str]], n: int) -> list[dict[str, Any]]:
+def _alternatives(tagger: "Tagger", sentences: list[Sentence], n: int) -> list[dict[str, Any]]:
     return [
         {
-            "tokens": list(tokens),
+            "tokens": list(sentence.tokens),
             "alternatives": [{"tags": tags, "probability": float(f"{p:.4g}")} for tags, p in best],
         }
-        for tokens, best in zip(sentences, tagger.n_best(sentences, n), strict=True)
+        for sentence, best in zip(sentences, tagger.n_best(sentences, n), strict=True)
     ]
 
 
