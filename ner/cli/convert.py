@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ner.cli.flags import add_force_flag, add_reading_flags, reading_options
 from ner.corpus.checking import illegal_sequences
-from ner.corpus.formats.exports import TOOLS, labelled_texts
+from ner.corpus.formats.exports import TOOLS, as_texts
 from ner.corpus.formats.writing import tool_for, write, write_texts
 from ner.corpus.reading import read, read_with_any_tags, without_unlabelled
 from ner.corpus.schemes import SCHEMES, TOKEN
@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _export(corpus: Corpus, path: Path, tool: str) -> None:
     """Text with spans. Records that nobody has labelled go along, to be labelled there."""
-    texts = list(labelled_texts(corpus))
+    texts = list(as_texts(corpus))
     labelled = any(sentence.tags for sentence in corpus)
     write_texts(texts, path, tool, guessed=not labelled)
     logger.info(f"Wrote {len(texts):,} text(s) to {path}")

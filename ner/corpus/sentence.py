@@ -189,9 +189,9 @@ class Corpus:
         return f"{self.source}, line {sentence.line}" if sentence.line else self.source
 
     def documents(self) -> list[int]:
-        """Each sentence's document; empty if no boundary is marked, as then none is known."""
+        """Each sentence's document; empty for tokens with no boundary, as then none is known."""
         numbers = [sentence.document for sentence in self]
-        return numbers if len(set(numbers)) > 1 else []
+        return numbers if self.texts or len(set(numbers)) > 1 else []
 
     def with_tags(self, tags: Iterable[Sequence[str]], scheme: Scheme) -> "Corpus":
         """The same text under other tags, such as a tagger's guesses."""

@@ -90,8 +90,11 @@ def _prefixed_scheme(sentences: Sequence[Sentence], tags: set[str]) -> Scheme:
     if places == {"I"}:
         return IO
     # The same prefixes serve both. IOB1 opens spans with I-, and has B- only between two of a type.
-    pairs = Counter(chain.from_iterable(pairwise((OUTSIDE, *s.tags)) for s in sentences))
-    pairs = Counter({pair: n for pair, n in pairs.items() if UNKNOWN not in pair})
+    row = [OUTSIDE]
+    for sentence in sentences:
+        row += sentence.tags
+        row.append(OUTSIDE)
+    pairs = {pair: n for pair, n in Counter(pairwise(row)).items() if UNKNOWN not in pair}
     bio, iob1 = (sum(n for p, n in pairs.items() if not s.allows(*p)) for s in (BIO, IOB1))
     begins = sum(n for (_, tag), n in pairs.items() if tag.startswith("B-"))
     return IOB1 if iob1 < bio and 2 * iob1 <= begins else BIO

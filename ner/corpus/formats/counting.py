@@ -3,6 +3,7 @@
 The right reading is the one under which spans match their quoted text, or the edges of words.
 """
 
+import math
 import re
 import unicodedata
 from bisect import bisect_left
@@ -26,7 +27,8 @@ _LINE_BREAKS = {CRLF_AS_ONE: (re.compile("\r(?=\n)"), 0), LF_AS_TWO: (re.compile
 UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 _HANGUL = re.compile("[\uac00-\ud7af]")  # particles follow a name without a space
 _NOT_COMPARED = re.compile(r"\s|\\[nr]|##")  # Label Studio quotes a line break as `\n`
-_SAMPLE = 300  # spans
+_GAPS = frozenset(("", *" \n,.;:!?()"))
+_SAMPLE = 200  # spans
 
 
 class Mark(NamedTuple):
@@ -100,6 +102,8 @@ class Counting(NamedTuple):
 
     def _widths(self, text: str) -> list[int]:
         """How much each character counts; empty if each counts one."""
+        if self.unit == CODE_POINTS and not self.line_breaks:
+            return []
         odd = {}
         for found in _WIDE[self.unit].finditer(text) if self.unit in _WIDE else ():
             odd[found.start()] = 2 if self.unit == UTF16 else len(found[0].encode(errors="replace"))
@@ -123,11 +127,12 @@ def settle(drafts: Sequence[Draft], likely: Counting) -> list[Placed]:
     if base.unit == TOKENS:
         return [_place(draft, base) for draft in drafts]
     readings = {base: [_place(draft, base) for draft in drafts]}
-    unsure = [
-        (d, p) for d, p in zip(drafts, readings[base], strict=True) if sum(p.fits) < len(p.fits)
-    ]
+    pairs = zip(drafts, readings[base], strict=True)
+    unsure = [(draft, placed) for draft, placed in pairs if sum(placed.fits) < len(placed.fits)]
+    unsure.sort(key=lambda pair: min(pair[1].fits))
     for rival in _units(base, [draft for draft, _ in unsure]):
-        if rival != base and any(_gain(_place(d, rival), p) > 0 for d, p in unsure[:_SAMPLE]):
+        moved = (pair for pair in unsure if rival.spans(pair[0]) != pair[1].spans)
+        if rival != base and any(_gain(_place(d, rival), p) > 0 for d, p in islice(moved, 50)):
             readings[rival] = [_place(draft, rival) for draft in drafts]
 
     def merit(counting: Counting) -> float:
@@ -135,6 +140,8 @@ def settle(drafts: Sequence[Draft], likely: Counting) -> list[Placed]:
         convincing = gain > 2 and all(map(_is_clean, readings[counting][:10]))
         return gain if convincing or not _is_rare(counting) else -1
 
+    if len(readings) == 1:
+        return readings[base]
     chosen = readings[max(readings, key=merit)]
     # One file may hold both imported spans and those drawn in a browser, each counted its own way.
     common = [placed for counting, placed in readings.items() if not _is_rare(counting)]
@@ -170,15 +177,17 @@ def _settle_ends(sample: Sequence[Draft], likely: Counting) -> Counting:
     These move every span, so one span that ends inside a word is not evidence enough.
     """
 
-    def fits(counting: Counting) -> list[float]:
-        """Under whichever unit suits each text, as that is settled later."""
-        found = []
+    def fits(counting: Counting, spare: float = math.inf) -> list[float]:
+        """Under whichever unit suits each text; none once more is lost than there is to spare."""
+        found: list[float] = []
         for draft in sample:
             placed = _place(draft, counting)
             if counting.unit != TOKENS and not _is_clean(placed):
                 others = (_place(draft, unit) for unit in _units(counting, [draft]))
                 placed = max([placed, *others], key=lambda placed: sum(placed.fits))
             found += placed.fits
+            if (spare := spare + sum(placed.fits) - len(placed.fits)) < 0:
+                return []
         return found
 
     def overlaps(counting: Counting) -> int:
@@ -195,10 +204,12 @@ def _settle_ends(sample: Sequence[Draft], likely: Counting) -> Counting:
     for unit in dict.fromkeys((likely.unit, characters, TOKENS)):
         for first, inclusive in ((0, False), (0, True), (1, True), (1, False)):
             rival = Counting(unit, "", inclusive, first)
-            found = fits(rival)
+            if rival == likely or not (found := fits(rival, len(usual) - to_beat)):
+                continue
             # Any small numbers pass for indices of words, so these must not fail once.
             guessed = unit == TOKENS and not all(draft.tokens for draft in sample)
-            enough = min(found) > CUTS_A_WORD if guessed else sum(found) >= 0.7 * len(found)
+            share = sum(max(fit, 0) for fit in found) / len(found)
+            enough = min(found) > CUTS_A_WORD if guessed else share >= 0.7
             merit = sum(found) - 2 * first  # few files count from 1
             if enough and merit > to_beat and overlaps(rival) <= overlaps(likely):
                 best, to_beat = rival, merit + 0.1 * len(found)
@@ -207,13 +218,15 @@ def _settle_ends(sample: Sequence[Draft], likely: Counting) -> Counting:
 
 def _units(base: Counting, drafts: Sequence[Draft]) -> list[Counting]:
     """The readings of characters that could make a difference to these texts."""
-    text = "\0".join(draft.text for draft in islice(drafts, _SAMPLE))
+    text = "\0".join(draft.text for draft in drafts)
     units = [CODE_POINTS, *(unit for unit, wide in _WIDE.items() if wide.search(text))]
     breaks = ["", *(name for name, (pattern, _) in _LINE_BREAKS.items() if pattern.search(text))]
     return [base._replace(unit=unit, line_breaks=name) for unit in units for name in breaks]
 
 
 def _place(draft: Draft, counting: Counting) -> Placed:
+    if not draft.marks:
+        return Placed(counting, [], [])
     spans = counting.spans(draft)
     fits = [_fit(draft, span, mark.quoted) for span, mark in zip(spans, draft.marks, strict=True)]
     return Placed(counting, spans, fits)
@@ -225,6 +238,9 @@ def _fit(draft: Draft, span: Span, quoted: str | None) -> float:
         return IMPOSSIBLE
     if quoted is not None:
         return EXACT if quoted == words else PUNCTUATED if _same(quoted, words) else IMPOSSIBLE
+    apart = text[start - 1 : start] in _GAPS and text[end : end + 1] in _GAPS
+    if apart and words[0].isalnum() and words[-1].isalnum() and not draft.tokens:
+        return EXACT  # as nearly all are, so this is decided first
     start, end = end - len(words.lstrip()), start + len(words.rstrip())
     if draft.tokens:
         whole = start in draft.token_edges and end in draft.token_edges

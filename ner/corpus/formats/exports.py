@@ -1,22 +1,18 @@
 """Text with character spans, as doccano and Label Studio import it."""
 
-import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from decimal import Decimal
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
+from ner.corpus.exact_json import json_lines
 from ner.corpus.formats.counting import UNSPACED
 from ner.corpus.schemes import Span
 from ner.corpus.sentence import Corpus, LabelledText
 
 TOOLS = {"doccano": ".jsonl", "label-studio": ".json"}  # with the ending that each imports
 
-_UNWRITABLE = re.compile("[\x85\u2028\u2029\ud800-\udfff]")  # line ends to some, or no characters
 
-
-def labelled_texts(corpus: Corpus) -> Iterator[LabelledText]:
+def as_texts(corpus: Corpus) -> Iterator[LabelledText]:
     """A corpus's raw texts; or, if it has only tokens, each sentence as a text."""
     if corpus.texts:
         yield from corpus.texts
@@ -49,9 +45,9 @@ def labelled_texts(corpus: Corpus) -> Iterator[LabelledText]:
 def format_texts(texts: Iterable[LabelledText], tool: str, guessed: bool = False) -> str:
     """A whole file for one of `TOOLS`. Each text keeps its other fields."""
     if tool == "doccano":
-        return "".join(f"{_json(_doccano_record(text))}\n" for text in texts)
-    tasks = ",\n".join(_json(_label_studio_task(text, guessed)) for text in texts)
-    return f"[\n{tasks}\n]\n"
+        return json_lines(map(_doccano_record, texts))
+    lines = json_lines(_label_studio_task(text, guessed) for text in texts)
+    return "[\n" + lines.rstrip("\n").replace("\n", ",\n") + "\n]\n"
 
 
 def _doccano_record(labelled: LabelledText) -> dict[str, Any]:
@@ -87,15 +83,3 @@ def _label_studio_task(labelled: LabelledText, guessed: bool) -> dict[str, Any]:
 def _beside(fields: Mapping[str, Any] | None, **own: Any) -> dict[str, Any]:
     """A field whose name the tool needs for something else is kept under another."""
     return {f"original_{k}" if k in own else k: v for k, v in (fields or {}).items()} | own
-
-
-def _json(value: Any) -> str:
-    """As `json.dumps`, but a fraction keeps every digit that it was read with."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_json(str(k))}: {_json(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_json, value)) + "]"
-    if isinstance(value, Decimal):
-        return str(value)
-    written = json.dumps(value, ensure_ascii=False, default=str)
-    return _UNWRITABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", written)

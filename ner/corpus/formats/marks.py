@@ -50,13 +50,19 @@ def holds_spans(value: Any) -> bool:
     if not (value and isinstance(value, list | dict)):
         return False
     first = items(value)[:1]
-    return bool(first) and any(mark.label for mark in to_marks(first[0], "", None))
+    return (
+        bool(first)
+        and not isinstance(first[0], str | int)
+        and any(mark.label for mark in to_marks(first[0], "", None))
+    )
 
 
 def to_marks(item: Any, text: str, names: Sequence[str] | None) -> list[Mark]:
     """A span once for each of its labels and places; none if this is no span at all."""
     denied = False
     match item:
+        case [int(start), int(end), str(label)] if label.strip():
+            return [Mark(start, end, label.strip())]
         case {"points": list(points), "label": label}:  # Dataturks
             spans = (point | {"label": label} for point in points if isinstance(point, dict))
             return [mark for span in spans for mark in to_marks(span, text, names)]

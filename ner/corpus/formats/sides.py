@@ -71,7 +71,7 @@ class Sides:
         keys = [key for key in self._own if key in record]
         if GUESSES in keys and self._is_guess(record, alone=len(keys) == 1):
             keys.remove(GUESSES)
-        return sorted(keys, key=lambda key: not record[key])
+        return sorted(keys, key=lambda key: not record[key]) if keys[1:] else keys
 
     def guess(self, record: Mapping[str, Any]) -> str:
         """The key that holds a model's guesses, if any does."""

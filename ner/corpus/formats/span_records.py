@@ -61,8 +61,8 @@ class _Reader:
 
     def __init__(self, records: Sequence[Record], sides: Sides, request: Request) -> None:
         self.sides, self.request = sides, request
-        self.texts_read: Counter[str] = Counter()
-        self.spans_read: Counter[str] = Counter()
+        self.texts_read: dict[str, None] = {}  # keys, in order
+        self.spans_read: dict[str, None] = {}
         self.losses: list[Problem] = []
         self.items = 0
         self.unread: list[tuple[int, Any]] = []
@@ -80,8 +80,10 @@ class _Reader:
         if not (text_key or words) and record.get(span_key):
             raise self.no_text(line, record)
         text = record[text_key] if text_key else " ".join(words)
-        self.texts_read.update([text_key] if text_key else ())
-        self.spans_read.update([span_key] if span_key else ())
+        if text_key:
+            self.texts_read[text_key] = None
+        if span_key:
+            self.spans_read[span_key] = None
 
         fields = {key: value for key, value in record.items() if key not in (text_key, span_key)}
         draft = Draft(line, text, [], fields=fields)
@@ -98,7 +100,7 @@ class _Reader:
         guesses = not self.sides.has_labels or self.request.wanted == "guess"
         draft.done = bool(span_key and guesses and self.sides.filled) or tools.is_done(record)
         # Guesses are merged just as the answers beside them are, so that the two sides pair off.
-        if tools.is_question(record, marks.items(record.get("spans"))):
+        if tools.is_question(record, record.get("spans")):
             self.questions.add(id(draft))
             if span_key != self.sides.guess(record) or not span_key:
                 _take_as_answer(draft, rejected=record.get("answer") == "reject")
@@ -147,8 +149,8 @@ class _Reader:
         """The key that a flag names; else the one that the spans quote, and the usual ones."""
         lengths: Counter[str] = Counter()
         quoted: Counter[str] = Counter()
-        spanned = [r for _, r in records if any(map(r.get, self.sides.filled))][:100]
-        for record in [*spanned, *(record for _, record in records[:100])]:
+        spanned = [r for _, r in records if any(map(r.get, self.sides.filled))][:30]
+        for record in [*spanned, *(record for _, record in records[:30])]:
             strings = {key: value for key, value in record.items() if isinstance(value, str)}
             lengths.update({key: len(value) for key, value in strings.items()})
             items = (item for key in self.sides.filled for item in marks.items(record.get(key))[:5])

@@ -69,7 +69,7 @@ def other_lists(record: Mapping[str, Any], taken: Sequence[str]) -> Columns:
 
 def as_lists(sample: Sequence[Record], request: Request) -> Callable[[Record], Record]:
     """A function that gives records their tokens and tags as lists, however this file has them."""
-    some = [record for _, record in sample[:100]]
+    some = [record for _, record in sample[:50]]
     splits = _find_splits(some, request, has_words=bool(words_key(sample[:100], request)))
     nested = next((key for key in ("tokens", "words") if _are_tagged_tokens(some, key)), "")
 
@@ -79,6 +79,8 @@ def as_lists(sample: Sequence[Record], request: Request) -> Callable[[Record], R
             tokens = [token if isinstance(token, dict) else {} for token in tokens]
             keys = {key: None for token in tokens for key in token}
             return line, {key: [token.get(key) for token in tokens] for key in keys}
+        if not splits:
+            return pair
         cut = {k: split(record[k]) for k, split in splits.items() if isinstance(record.get(k), str)}
         return (line, record | cut) if cut else pair
 

@@ -36,10 +36,10 @@ def _flat(value: Any) -> Iterable[Any]:
             case [str(text), dict(labels)]:  # as spaCy's training examples are written
                 return [labels | {"text": text}]
         return [value]
-    if isinstance(value.get("data"), dict) and not isinstance(value.get("text"), str):
-        return [_task(value)]
     if isinstance(value.get("text"), str) or _is_words(value.get("tokens")):
         return [value]
+    if isinstance(value.get("data"), dict):
+        return [_task(value)]
     match value:
         case {"paragraphs": [{"sentences": list()}, *_]}:
             return _spacy_sentences(value)
@@ -154,7 +154,7 @@ def why_unlabelled(record: dict[str, Any], has_annotators: bool) -> tuple[str, s
     if unseen:
         return "unlabelled record", "nobody has annotated it"
     answer = record.get("answer")
-    if answer == "ignore" or (answer == "reject" and not is_question(record, [])):
+    if answer == "ignore" or (answer == "reject" and not is_question(record, None)):
         return "skipped record", f"marked {answer!r}"
     return None
 
@@ -165,12 +165,12 @@ def is_done(record: dict[str, Any]) -> bool:
     return isinstance(record, Task) or record.get("answer") == "accept" or bool(signed)
 
 
-def is_question(record: dict[str, Any], spans: Sequence[Any]) -> bool:
+def is_question(record: dict[str, Any], spans: Any) -> bool:
     """Whether Prodigy asked only if these spans are right, which says nothing of other words."""
     if record.get("no_missing"):
         return False
     binary = record.get("_is_binary", record.get("_view_id") == "ner")
-    return bool(binary) or any(isinstance(span, dict) and "answer" in span for span in spans)
+    return bool(binary) or (bool(spans) and any("answer" in span for span in _dicts(spans)))
 
 
 def latest_annotations(records: list[Record]) -> list[Record]:

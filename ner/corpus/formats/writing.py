@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ner.corpus.formats.exports import TOOLS, format_texts, labelled_texts
+from ner.corpus.formats.exports import TOOLS, as_texts, format_texts
 from ner.corpus.formats.grid import DOCUMENT_START
 from ner.corpus.schemes import OUTSIDE, TOKEN
 from ner.corpus.sentence import Corpus, LabelledText, Sentence
@@ -72,7 +72,7 @@ def write(corpus: Corpus, path: FilePath, tool: str | None = None) -> None:
     For a `tool`, or under its ending `.json`, that is text with character spans.
     """
     if tool := tool_for(path, tool):
-        write_texts(labelled_texts(corpus), path, tool)
+        write_texts(as_texts(corpus), path, tool)
     elif _ending(path) in _FORMATS:
         _save(_FORMATS[_ending(path)](corpus), path)
     else:
