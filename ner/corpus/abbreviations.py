@@ -34,9 +34,10 @@ _AS_WRITTEN = _words("""
 ABBREVIATIONS = frozenset(
     ENGLISH | _AS_WRITTEN | {form for w in _IN_ANY_CASE for form in (w, w.upper(), w.capitalize())}
 )
+BEFORE_NUMBERS = _words("No no Nos NO art fig Abb Tab Kap")
 
 OPENERS = ENGLISH_OPENERS | _words("""
-    Der Die Das Er Sie Es Wir Ich Aber Doch Dann Il Elle Ils Nous Mais Pero Además Het Hij Zij
+    Then Der Die Das Er Sie Es Wir Ich Aber Doch Dann Il Elle Ils Nous Mais Pero Además Het Hij Zij
     Он Она Они Это Но Мы
 """)
 

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from ner.corpus.fitting import labelled_texts, sentences_of, with_other_tokens
-from ner.corpus.learning_cuts import rules_of_spans, rules_of_tokens
+from ner.corpus.rules_of_spans import rules_of_spans
+from ner.corpus.rules_of_tokens import rules_of_tokens
 from ner.corpus.schemes import BIO, TOKEN
 from ner.corpus.segmentation import Segmenter, trial_cuts
 from ner.corpus.sentence import Corpus
@@ -35,9 +36,8 @@ class Cutter:
     def learned_from(self, train: Corpus) -> "Cutter":
         """These rules, and those that it takes to cut text as `train` is labelled."""
         if train.texts:
-            texts = labelled_texts(train)
-            cuts = [self.split(labelled.text) for labelled in texts]
-            found = rules_of_spans(texts, cuts, self.conventions, self.endings)
+            texts = [(labelled, self.split(labelled.text)) for labelled in labelled_texts(train)]
+            found = rules_of_spans(texts, self.conventions, self.endings)
             return Cutter(*found, self.segmenter)
         sentences = [sentence.tokens for sentence in train if sentence.tokens]
         found = rules_of_tokens(sentences, self.conventions, self.endings)

@@ -9,7 +9,13 @@ from unicodedata import east_asian_width
 
 import regex
 
-from ner.corpus.abbreviations import ABBREVIATIONS, AFTER_ORDINALS, BEFORE_ORDINALS, OPENERS
+from ner.corpus.abbreviations import (
+    ABBREVIATIONS,
+    AFTER_ORDINALS,
+    BEFORE_NUMBERS,
+    BEFORE_ORDINALS,
+    OPENERS,
+)
 from ner.corpus.tokenization import UNSPACED, Offsets, compile_pattern
 
 ORDINAL = "0."  # stands for every short number with a period
@@ -23,7 +29,7 @@ _PARTS = {
 }
 # What people type for a mark that their keyboard lacks.
 _STAND_INS = r"""
-    ; (?<=\p{Greek}{2};) | : (?<=\p{Armenian}:) | \|++ (?<=<indic>[ ]?\|\|?)
+    ; (?<=\p{Greek}{2};) | : (?<=\p{Armenian}:) | \|\|? (?<=<indic>[ ]?\|\|?)
   | [:፡]{2} (?<=\p{Ethiopic}[ ]?..)
 """
 _ENDING = rf"""
@@ -42,7 +48,7 @@ _is_thai_or_alike = regex.compile(r"\p{Line_Break=SA}").match
 _is_initial = regex.compile(
     r"(?:.*[-‐‑.])?\p{Lu}\p{M}?|.*(?<!\w)\p{L}\.\p{L}|[\p{Ll}\p{Arabic}]"
 ).fullmatch
-_first_letter = regex.compile(r"\p{L}").search
+_first_word = regex.compile(r"\p{L}+").search
 
 _LINE_BREAK = re.compile("(\r\n|[\n\r\v\f\x85\u2028\u2029])")
 _BULLET = re.compile(r"[-–*•·▪◦●■>#|]+\s|\d{1,2}[.)]\s")
@@ -116,7 +122,7 @@ class Endings:
                 or previous in BEFORE_ORDINALS
                 or ending["next"].rstrip(".") in AFTER_ORDINALS
             )
-        return is_abbreviation(word)
+        return is_abbreviation(word) or (word in BEFORE_NUMBERS and ending["next"][:1].isdigit())
 
     def _ends(
         self, text: str, before: list[Offsets], ending: regex.Match[str], shortened: bool
@@ -128,7 +134,7 @@ class Endings:
         if marks == "．" and previous.isalnum() and not _is_unspaced(previous):
             return not following[:1].isalnum()  # ３．５
         if not marks.isascii() and marks.strip(".…!?"):
-            return True
+            return not (ending["closers"] and following.startswith("と"))  # 「…。」と言った
         if not ending["space"]:
             return marks[0] in "!?" and bool(_is_unspaced(previous))
         if marks == "." and _is_thai_or_alike(previous):  # these have periods in abbreviations only
@@ -137,9 +143,9 @@ class Endings:
         if not first.islower():
             return first not in ",;:"
         # Lower case goes on with a sentence, unless the writer or the script has no capitals.
-        letter = _first_letter(text, before[0][0], min(before[0][0] + 50, ending.start()))
+        word = _first_word(text, before[0][0], min(before[0][0] + 50, ending.start()))
         plain = marks in (".", "!", "?", ";") and not ending["closers"] and not previous.isdigit()
-        return plain and letter is not None and not letter[0].istitle() and not letter[0].isupper()
+        return plain and word is not None and word[0] == word[0].lower()
 
 
 def possible_ends(text: str, tokens: list[Offsets]) -> list[int]:
@@ -157,6 +163,11 @@ def is_short_number(word: str) -> bool:
     return len(word) <= 3 and word.isdecimal()
 
 
+def with_mark(word: str, mark: str) -> str:
+    """As `Endings.unending` lists them."""
+    return ORDINAL if mark == "." and is_short_number(word) else word + mark
+
+
 def is_abbreviation(word: str) -> bool:
     """Whether every model takes a period after this word as part of it."""
     if word.isalpha() and len(word) > 1:
@@ -168,25 +179,27 @@ def _ending_breaks(text: str, lines_flow: bool) -> Iterator[int]:
     """The places of the line breaks that end a sentence."""
     parts = _LINE_BREAK.split(text)
     lines = [line.strip() for line in parts[::2]]
-    at = 0
+    at, flows = 0, False
     for number, (line, following) in enumerate(pairwise(lines)):
         line_break = parts[2 * number + 1]
         at += len(parts[2 * number]) + len(line_break)
         if not line:
             continue  # the break before it has ended the sentence
-        if following and line_break != "\u2029":
+        if not following or line_break == "\u2029":
+            flows = False
+        else:
             margin = max(map(_width, lines[max(0, number - 1) : number + 2]))
-            if lines_flow or _is_wrapped(line, following, margin):
-                continue
-        yield at
+            flows = lines_flow or _is_wrapped(line, following, margin, in_prose=flows)
+        if not flows:
+            yield at
 
 
-def _is_wrapped(line: str, following: str, margin: int) -> bool:
+def _is_wrapped(line: str, following: str, margin: int, in_prose: bool) -> bool:
     """Whether a line is prose that goes on in the next, and no heading or item of a list."""
     width = _width(line)
-    if width > WIDE:
+    if width > WIDE or line.endswith(":"):
         return following[0].islower()
-    if _BULLET.match(following) and (_BULLET.match(line) or line[-1] in ":;"):
+    if _BULLET.match(following) and _BULLET.match(line):
         return False
     words, more = line.split(), following.split(maxsplit=20)
     if following[0].islower() and (len(words) > 2 or not line.islower()):
@@ -194,14 +207,14 @@ def _is_wrapped(line: str, following: str, margin: int) -> bool:
     needed = width + 1 + min(len(more[0]), 20)  # had the next word stayed on this line
     if needed < 0.75 * min(margin, 100):
         return False
-    lower, lower_below = (sum(word.islower() for word in each) for each in (words, more))
     has_stop = bool(_FULL_STOP.search(following))
-    if needed >= NARROW:
-        has_one_case = line.upper() == line or line.lower() == line
-        return has_one_case or has_stop or lower + lower_below > 0
-    if line.upper() == line.lower():  # a script with no capitals to tell names by
-        return len(words) > 4
-    return len(words) > 2 and lower > 0 and (lower + lower_below > 2 or has_stop)
+    if has_stop and (needed >= NARROW or (len(words) > 2 and any(map(str.islower, words)))):
+        return True
+    if line.upper() == line or line.lower() == line:  # no capitals tell names from other words
+        return needed >= NARROW or len(words) > 4
+    # Names hold short words in lower case too, such as "of" and "van".
+    has_plain_word = any(len(word) > 3 and word.islower() for word in words + more)
+    return margin >= NARROW // 2 and len(words) > 1 and (in_prose or has_plain_word)
 
 
 def _width(line: str) -> int:
