@@ -1,6 +1,5 @@
 """What a corpus holds, and what in it would spoil a run."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median_low
@@ -8,6 +7,7 @@ from typing import Any
 
 from ner.corpus.schemes import TOKEN
 from ner.corpus.sentence import Corpus, Problem, order_labels
+from ner.corpus.tags import loosely
 
 LONG_SENTENCE = 1000  # tokens; past this, the breaks between sentences have probably been lost
 
@@ -40,7 +40,7 @@ def find_problems(splits: Sequence[Corpus]) -> list[list[Problem]]:
     for corpus in splits:
         problems = [*corpus.origin.losses, *_missing_labels(corpus), *illegal_sequences(corpus)]
         for label, line in _first_lines(corpus).items():
-            usual = spellings.setdefault(unicodedata.normalize("NFKC", label).casefold(), label)
+            usual = spellings.setdefault(loosely(label), label)
             if usual != label:
                 problems.append(
                     Problem("label differing in case", line, f"{label!r} and {usual!r}")

@@ -15,7 +15,7 @@ from ner.corpus.formats.token_lists import length_problem
 from ner.corpus.offsets import cut_alike, cut_into_sentences
 from ner.corpus.schemes import TOKEN, UNKNOWN
 from ner.corpus.sentence import Corpus, Origin, Sentence
-from ner.corpus.tags import settle_tags
+from ner.corpus.tags import loosely, settle_tags
 from ner.corpus.text import NO_CHARACTER, FilePath, error_at, source_name
 from ner.errors import DataError
 
@@ -129,7 +129,7 @@ def without_unlabelled(corpus: Corpus) -> Corpus:
             sentence.document for sentence, kept in zip(corpus, known, strict=True) if kept
         }
         known = [sentence.document in documents for sentence in corpus]
-    if not any(known):
+    if known and not any(known):
         remedy = "label some, or name a model's guesses with --tag-column to use those"
         raise DataError(f"{corpus.source}: nobody has labelled any of its records; {remedy}")
     return corpus if all(known) else corpus[known]
@@ -227,12 +227,20 @@ def _report(corpora: Sequence[Corpus]) -> None:
         first = next(loss for loss in losses if loss.kind == kind)
         where = f"{count:,} {kind}(s), the first on line {first.line}"
         logger.warning(f"{source}: {'left out ' * (kind in _LEFT_OUT)}{where}: {first.detail}")
-    if corpora[0].scheme.unknown:
-        partial = (s.tags for s in corpora[0] if UNKNOWN in s.tags and len(set(s.tags)) > 1)
-        if unknown := sum(tags.count(UNKNOWN) for tags in partial):
+    corpus = corpora[0]
+    if corpus.scheme is TOKEN:
+        return
+    tags = set().union(*(sentence.tags for sentence in corpus))
+    if UNKNOWN in tags:
+        partial = (sentence.tags for sentence in corpus if len(set(sentence.tags)) > 1)
+        if count := sum(some.count(UNKNOWN) for some in partial):
             logger.warning(
-                f"{source}: {unknown:,} token(s) of unknown label are not learnt or scored"
+                f"{source}: {count:,} token(s) of unknown label are not learnt or scored"
             )
+    spellings: dict[str, str] = {}
+    for label in sorted(filter(None, {corpus.scheme.split(tag)[1] for tag in tags})):
+        if (other := spellings.setdefault(loosely(label), label)) != label:
+            logger.warning(f"{source}: {other!r} and {label!r} count as two types; is one a slip?")
 
 
 def _check_columns(corpus: Corpus, names: Sequence[int | str]) -> None:

@@ -29,6 +29,11 @@ def is_integer(cell: str) -> bool:
     return len(cell) < 20 and cell.removeprefix("-").isdecimal()
 
 
+def loosely(label: str) -> str:
+    """What is left of a type's name without the differences that slips of typing make."""
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".,")
+
+
 def settle_tags(corpus: Corpus, names: Sequence[str] | None) -> Corpus:
     """Respell a corpus's tags our way and find their scheme; `names` explain integer tags."""
     counts = Counter(chain.from_iterable(sentence.tags for sentence in corpus))

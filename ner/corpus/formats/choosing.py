@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ner.corpus.formats import (
+    cells,
     conll,
     conllu,
+    headers,
     inline,
     json_records,
     ontonotes,
@@ -60,7 +62,7 @@ def read_path(source: FilePath, request: Request) -> Found:
 
 def read_records(items: Iterable[Any], request: Request) -> Found:
     """Records in memory, such as the rows of a data frame."""
-    return tables.read_mappings(enumerate(map(tables.plain, items), 1), request, "memory")
+    return tables.read_mappings(enumerate(map(cells.plain, items), 1), request, "memory")
 
 
 def _read_text(start: Sequence[str], rest: Iterator[str], request: Request) -> Found:
@@ -72,7 +74,7 @@ def _read_text(start: Sequence[str], rest: Iterator[str], request: Request) -> F
     for matches, read in _BY_FIRST_LINES:
         if matches(head):
             return read(head, lines, request)
-    if header := tables.find_header(head, request):
+    if header := headers.find_header(head, request):
         return tables.read_text(header, chain(start, rest), request)
     return (inline if inline.matches(head) else conll).read(head, lines, request)
 

@@ -70,7 +70,7 @@ def _rows(lines: Iterable[str], width: int, misc: int, keys: Sequence[str], grid
             ranged = {}
             yield number, NEW_SENTENCE
             continue
-        if line[0] == "#" and not (line[1:2] == "\t" and line.count("\t") >= width - 1):
+        if line[0] == "#" and (line[1:2] == " " or line.count("\t") < width - 1):
             if (boundary := grid.comment(line)) is not None:
                 yield number, boundary
             continue

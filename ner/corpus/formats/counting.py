@@ -151,6 +151,11 @@ def settle(drafts: Sequence[Draft], likely: Counting) -> list[Placed]:
     ]
 
 
+def counts_tokens(drafts: Sequence[Draft], likely: Counting) -> bool:
+    """Whether the marks are indices of tokens."""
+    return _settle_ends(list(_sample(drafts)), likely).unit == TOKENS
+
+
 def _is_rare(counting: Counting) -> bool:
     return counting.unit == BYTES or counting.line_breaks == LF_AS_TWO
 
@@ -166,7 +171,7 @@ def _gain(new: Placed, old: Placed) -> float:
 def _sample(drafts: Sequence[Draft]) -> Iterator[Draft]:
     count = 0
     for draft in drafts:
-        if draft.marks and count < _SAMPLE:
+        if draft.marks and draft.text and count < _SAMPLE:
             count += len(draft.marks)
             yield draft
 

@@ -42,10 +42,11 @@ def read_rows(path: FilePath, encoding: str | None = None) -> Iterator[tuple[int
         case "parquet":
             yield from parquet_records(path)
         case "excel":
-            rows, other_sheets = excel_rows(path)
-            if other_sheets:
-                logger.warning(f"{source}: only the first sheet is read, not {other_sheets}")
-            yield from as_records(*below_header(rows), source)
+            book = excel_sheets(path)
+            if others := list(book)[1:]:
+                logger.warning(f"{source}: only the first sheet is read, not {others}")
+            first = next(iter(book.values()), [])
+            yield from as_records(*below_header(enumerate(first, 1)), source)
         case _:
             with closing(read_lines(path, encoding, newline="")) as lines:
                 head = list(islice(lines, 5 * TITLE_ROWS))
@@ -156,8 +157,8 @@ def parquet_classes(path: FilePath) -> dict[str, list[str]]:
         return classes
 
 
-def excel_rows(path: FilePath) -> tuple[Rows, list[str]]:
-    """The rows of a workbook's first sheet that has any, and the names of its other such sheets."""
+def excel_sheets(path: FilePath) -> dict[str, list[list[Any]]]:
+    """The rows of each sheet that has any, by its title."""
     openpyxl = _library("openpyxl", path)
     with _damage_named(path, "an Excel"), Path(path).open("rb") as file:
         if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_EXPANDED_BYTES:
@@ -168,7 +169,7 @@ def excel_rows(path: FilePath) -> tuple[Rows, list[str]]:
             rows = [[*map(_excel_value, row)] for row in sheet.iter_rows(values_only=True)]
             if any(map(any, rows)):
                 filled[sheet.title] = rows
-    return enumerate(next(iter(filled.values()), []), 1), list(filled)[1:]
+    return filled
 
 
 def _excel_value(cell: Any) -> Any:

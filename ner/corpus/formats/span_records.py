@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from ner.corpus.formats import marks, tools
-from ner.corpus.formats.counting import TOKENS, Counting, Draft, Mark
+from ner.corpus.formats.counting import TOKENS, Counting, Draft, Mark, counts_tokens
 from ner.corpus.formats.layout import TEXT_NAMES, is_name, same_name
 from ner.corpus.formats.shapes import Record, Request, Texts, Tokens
 from ner.corpus.formats.sides import Sides
@@ -28,7 +28,14 @@ def read(records: list[Record], sides: Sides, request: Request) -> Texts | Token
         detail = f"{len(records) - len(latest):,} annotation(s) gave way to a later one of the task"
         reader.losses.append(Problem("second annotation", records[0][0], detail))
         records = latest
-    drafts = _merge_answers([reader.draft(*record) for record in records], reader.questions)
+    drafts = [reader.draft(*record) for record in records]
+    if reader.respelled:  # as `-LRB-` for a bracket; then the text is no guide to the tokens
+        listed = [
+            _on_tokens(d, reader.respelled[id(d)]) if id(d) in reader.respelled else d
+            for d in drafts
+        ]
+        drafts = listed if counts_tokens(listed, likely) else drafts
+    drafts = _merge_answers(drafts, reader.questions)
     if not reader.texts_read and not any(draft.tokens for draft in drafts):
         raise reader.no_text(*records[0])
 
@@ -67,6 +74,7 @@ class _Reader:
         self.items = 0
         self.unread: list[tuple[int, Any]] = []
         self.questions: set[int] = set()  # the ids of drafts that hold Prodigy's binary answers
+        self.respelled: dict[int, list[str]] = {}  # by a draft's id: tokens that its text lacks
         self.has_annotators = any(record.get("annotation_id") for _, record in records)
         self.has_verdicts = self.has_annotators or any(tools.is_done(r) for _, r in records)
         self.words_key = words_key(records[:1000], request)
@@ -77,8 +85,6 @@ class _Reader:
         span_key, unlabelled = self._span_key(line, record)
         words = record.get(self.words_key)
         words = [*map(str, words)] if isinstance(words, list) else []
-        if not (text_key or words) and record.get(span_key):
-            raise self.no_text(line, record)
         text = record[text_key] if text_key else " ".join(words)
         if text_key:
             self.texts_read[text_key] = None
@@ -88,9 +94,12 @@ class _Reader:
         fields = {key: value for key, value in record.items() if key not in (text_key, span_key)}
         draft = Draft(line, text, [], fields=fields)
         if words:
-            draft.tokens = _find_tokens(text, words, joined=not text_key)
-            if len(draft.tokens) == len(words):
-                draft.columns = other_lists(record, [self.words_key, span_key])
+            draft.columns = other_lists(record, [self.words_key, span_key])
+            draft.tokens = (
+                _find_tokens(text, words) if text_key else _on_tokens(draft, words).tokens
+            )
+            if not draft.tokens:
+                self.respelled[id(draft)] = words
         if unlabelled and text.strip():
             self.losses.append(Problem(unlabelled[0], line, unlabelled[1]))
             draft.partial = True
@@ -177,11 +186,15 @@ def _places(value: Any) -> set[tuple[int, int, str]]:
     return {mark[:3] for item in marks.items(value) for mark in marks.to_marks(item, "", None)}
 
 
-def _find_tokens(text: str, words: Sequence[str], joined: bool) -> list[tuple[int, int]]:
+def _on_tokens(draft: Draft, words: Sequence[str]) -> Draft:
+    """The same marks on a text that is made of the tokens."""
+    starts = accumulate((len(word) + 1 for word in words), initial=0)
+    tokens = [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]
+    return replace(draft, text=" ".join(words), tokens=tokens)
+
+
+def _find_tokens(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
     """Where each token stands in the text; nothing if one of them does not."""
-    if joined:
-        starts = accumulate((len(word) + 1 for word in words), initial=0)
-        return [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]
     places, end = [], 0
     for word in words:
         if (start := text.find(word, end)) < 0:

@@ -95,7 +95,7 @@ def _mark_unlabelled_runs(drafts: Sequence[Draft]) -> Iterator[Problem]:
         detail = f"one of {len(run):,} in a row without a span"
         if run[-1] is drafts[-1] or len(run) >= max(marked, 2 * _SHORTEST_TAIL):
             runs_left = others
-            remedy = 'if they have no entities, add "answer": "accept" or shuffle the file'
+            remedy = "if they truly have no entities, spread them among the others"
             for draft in run:
                 draft.partial = True
                 yield _problem("unlabelled record", draft, f"{detail} ({remedy})")

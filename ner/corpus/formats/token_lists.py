@@ -139,20 +139,23 @@ def find_columns(sample: Sequence[Record], request: Request) -> list[Column]:
             if is_flat(value):
                 lists.setdefault(key, []).extend(map(str, value))
     columns = [Column(values, key) for key, values in lists.items() if values]
-    if key := words_key(sample, request):
-        size = len(lists[key])
-    else:  # then only tags beside a list of their length give the tokens away
-        sizes = [len(column.values) for column in columns]
-        size = next(
-            (len(c.values) for c in columns if c.spans and sizes.count(len(c.values)) > 1), 0
-        )
+    tags = [column.name for column in columns if column.spans] if len(columns) > 1 else []
+
+    def pairs_with_tags(key: str) -> bool:
+        """Tokens under an unknown name are given away by a tag for each."""
+        pairs = [(r.get(key), r.get(tag)) for _, r in sample for tag in tags[:1] if key != tag]
+        sizes = [len(a) == len(b) for a, b in pairs if isinstance(a, list) and isinstance(b, list)]
+        return 2 * sum(sizes) > len(sizes)
+
+    if not (key := words_key(sample, request) or next(filter(pairs_with_tags, lists), "")):
+        return []
     return [
         column
         for column in columns
-        if size
-        and set(column.counts) != {"None"}
+        if set(column.counts) != {"None"}
         and (
-            len(column.values) == size
+            len(column.values) == len(lists[key])
+            or column.name in tags
             or column.named(layout.TAG_NAMES)
             or same_name(column.name, request.tag_column)
         )

@@ -167,7 +167,8 @@ def is_done(record: dict[str, Any]) -> bool:
 
 def is_question(record: dict[str, Any], spans: Any) -> bool:
     """Whether Prodigy asked only if these spans are right, which says nothing of other words."""
-    if record.get("no_missing"):
+    by_hand = record.get("_view_id") in ("ner_manual", "spans_manual", "blocks")
+    if record.get("no_missing") or (by_hand and not record.get("_is_binary")):
         return False
     binary = record.get("_is_binary", record.get("_view_id") == "ner")
     return bool(binary) or (bool(spans) and any("answer" in span for span in _dicts(spans)))

@@ -75,7 +75,15 @@ def _parse(lines: Iterable[str], width: int, source: str) -> Iterator[_Row]:
             if not found or len(cells := found[6].strip(" ").split("\t")) < width:
                 raise error_at(source, number, f"{line[:60]!r} is not a row; export the file again")
             sentence, part, start, end, token = found.groups()[:5]
-            yield _Row(number, sentence, bool(part), int(start), int(end), _unescape(token), cells)
+            yield _Row(
+                number,
+                sentence,
+                bool(part),
+                int(start),
+                int(end),
+                _unescape(token).strip(" "),
+                cells,
+            )
 
 
 def _unescape(cell: str) -> str:

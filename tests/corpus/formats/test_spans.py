@@ -270,3 +270,28 @@ def test_a_folder_of_brat(file, tmp_path):
     assert [tag for sentence in corpus for tag in sentence.tags].count("?") == 3
     with pytest.raises(DataError, match=re.escape("brat keeps the text in c.txt")):
         read(file("", "c.ann"))
+
+
+def test_tokens_that_the_text_spells_otherwise_are_still_what_is_counted():
+    tokens = ["See", "-LRB-", "Ada", "King", "-RRB-"]
+    spans = [{"start": 2, "end": 4, "type": "PER"}]
+    records = [{"text": "See (Ada King)", "tokens": tokens, "entities": spans}] * 2
+    assert entities(read(records)) == [("Ada King", "PER")] * 2
+    records = [record | {"entities": [[5, 13, "PER"]]} for record in records]
+    assert entities(read(records)) == [("Ada King", "PER")] * 2
+
+
+def test_labels_from_a_csv_cell_still_win_over_guesses(file):
+    record = {"text": "Ada ran", "label": "[[0, 3, 'PER']]", "entities": GUESS}
+    assert texts(read(file(jsonl(record)))) == ["Ada"]
+
+
+def test_a_record_without_its_text_costs_only_itself():
+    corpus = read([ADA, ADA | {"text": None}, ADA])
+    assert (texts(corpus), problems(corpus)) == (["Ada", "Ada"], ["misplaced span"])
+
+
+@pytest.mark.parametrize("slip", ["per", "PER.", "ＰＥＲ"])
+def test_every_reader_hears_of_types_that_differ_by_a_slip(caplog, slip):
+    read([ADA, {"text": "Bob", "label": [[0, 3, slip]]}])
+    assert f"'PER' and {slip!r} count as two types" in caplog.text

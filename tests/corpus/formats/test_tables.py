@@ -66,7 +66,7 @@ def test_excel_numbers_are_tokens_and_other_sheets_are_named(tmp_path):
     book = openpyxl.Workbook()
     for row in (["My corpus"], ["Word", "Tag"], [1815, "B-DATE"], [], [2.5, "O"]):
         book.active.append(row)
-    book.create_sheet("dev").append(["Word", "Tag"])
+    book.create_sheet("notes", 0).append(["Labelled in May"])
     book.save(tmp_path / "a.xlsx")
     corpus = read(tmp_path / "a.xlsx")
     assert pairs(corpus) == [(["1815"], ["B-DATE"]), (["2.5"], ["O"])]
