@@ -17,6 +17,7 @@ from ner.corpus.tokenization import (
 
 CLEARLY = 3  # times as often as the alternative
 RARE = 0.001  # of all tokens or spans: so few cases of one kind are slips, which make no rule
+LONGEST_WHOLE, MOST_WHOLE = 30, 1000  # the tokens that a corpus may have kept in one piece
 
 Rules = tuple[Conventions, Endings]
 
@@ -68,12 +69,16 @@ def _conventions(
     )
 
     whole = set(old.whole)
-    for token, count in marked.items():
-        if token[-1:] != "." and len(token) < 30 and " " not in token:  # periods: see `_endings`
+    for token, count in marked.most_common():
+        if (
+            token[-1:] != "." and len(token) <= LONGEST_WHOLE and " " not in token
+        ):  # periods: see `_endings`
             cut = rules.applied(token, usual_tokens(token, 0, len(token)))
             pieces = [token[start:end] for start, end in cut]
             if len(pieces) > 1 and count > min(pairs[pair] for pair in pairwise(pieces)):
                 whole.add(token)
+        if len(whole) >= len(old.whole) + MOST_WHOLE:
+            break
     return replace(rules, whole=frozenset(whole))
 
 
@@ -114,7 +119,8 @@ def _endings(
     if apart.total() < final.total():  # else its sentences are whole posts or paragraphs
         unending |= {w for w, count in apart.items() if count > max(1, final[w])}
     short = [word for word in unending | set(apart) if is_abbreviation(word[:-1])]
-    periods_apart = _more(*(sum(c[w] for w in short) for c in (apart, attached)), old.periods_apart)
+    times_apart, times_attached = (sum(each[word] for word in short) for each in (apart, attached))
+    periods_apart = _more(times_apart, times_attached, old.periods_apart)
 
     firsts = Counter(sentence[0] for sentence in sentences)
     openers = {

@@ -162,7 +162,7 @@ def _features(text: str, lexicon: Mapping[str, bool]) -> Iterator[tuple[int, lis
                 for gap in range(start + 1, end):
                     covering[gap] = max(covering[gap], size)
             end += 1
-    padded = f"   {text}   "
+    padded = list(f"   {text}   ")
     for gap in gaps:
         a, b, c, d, e, f = padded[gap : gap + 6]  # the gap is between c and d
         known = f"{ending[gap]}{covering[gap]}{starting[gap]}"

@@ -150,6 +150,8 @@ class Endings:
 
 def possible_ends(text: str, tokens: list[Offsets]) -> list[int]:
     """The numbers of the tokens at which a sentence could end."""
+    if len(tokens) == 1 and text[tokens[0][1] - 1].isalnum():
+        return []
     numbers = []
     for mark in _marks(text, tokens[0][0], tokens[-1][1]) if tokens else ():
         start, end = tokens[number := bisect_left(tokens, (mark.end(),)) - 1]

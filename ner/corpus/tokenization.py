@@ -4,7 +4,8 @@ Tokens are offsets, so the text is never touched. Every repetition in the patter
 or nothing, so time is linear on any input. Repetitions of groups take memory, and are capped.
 """
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
@@ -124,15 +125,19 @@ class Conventions:
 
     def applied(self, text: str, tokens: list[Offsets]) -> list[Offsets]:
         """The usual tokens of a stretch between two spaces, cut and joined as these rules ask."""
-        if self._cuts_letters or self.joints or self.prefixes or self.suffixes:
-            tokens = [piece for token in tokens for piece in self._pieces(text, *token)]
-        if len(tokens) > 1 and (self.whole or self.keeps_clitics or self.keeps_slashes):
+        stretch = plain_marks(text[tokens[0][0] : tokens[-1][1]]) if tokens else ""
+        if self._cuts_letters or self.joints or any(mark in stretch for mark in self._affix_marks):
+            pieces: list[Offsets] = []
+            for start, end in tokens:
+                pieces += [(start, end)] if end - start == 1 else self._pieces(text, start, end)
+            tokens = pieces
+        if len(tokens) > 1 and self._may_join(stretch):
             tokens = list(self._joined(text, tokens))
         return tokens
 
     def _pieces(self, text: str, start: int, end: int) -> Iterable[Offsets]:
         word, cuts = text[start:end], []
-        if len(word) == 1 or self.leaves_alone(word):
+        if self.leaves_alone(word):
             return [(start, end)]
         if self.by_character:
             cuts = [start + match.start() for match in _characters(word)]
@@ -148,11 +153,16 @@ class Conventions:
         inside = {gap for gap in cuts if start < gap < end and joint_at(text, gap)}
         return pairwise([start, *sorted(inside), end])
 
+    def _may_join(self, stretch: str) -> bool:
+        if (self.keeps_clitics and "'" in stretch) or (self.keeps_slashes and "/" in stretch):
+            return True
+        return bool(self.whole) and self._find_whole(stretch) is not None
+
     def _joined(self, text: str, tokens: list[Offsets]) -> Iterator[Offsets]:
         first = 0
         while first < len(tokens):
             start, last = tokens[first][0], first
-            if text[start : start + 2] in self._starts_of_whole:
+            if plain_marks(text[start : start + 2]) in self._starts_of_whole:
                 for other in range(first + 1, min(first + MOST_PIECES, len(tokens))):
                     if plain_marks(text[start : tokens[other][1]]) in self.whole:
                         last = other
@@ -183,7 +193,15 @@ class Conventions:
 
     @cached_property
     def _starts_of_whole(self) -> set[str]:
-        return {word[:2].replace("'", mark) for word in self.whole for mark in "'’"}
+        return {word[:2] for word in self.whole}
+
+    @cached_property
+    def _find_whole(self) -> Callable[[str], re.Match[str] | None]:
+        return re.compile("|".join(map(re.escape, sorted(self.whole)))).search
+
+    @cached_property
+    def _affix_marks(self) -> set[str]:
+        return {c for part in self.prefixes | self.suffixes for c in part if not c.isalnum()}
 
 
 def affix(part: str) -> str:
