@@ -15,6 +15,7 @@ from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_T
 from ner.errors import DataError, SettingsError
 from ner.features.featurizer import Featurizer
 from ner.preprocessing.batching import Batch, Examples
+from ner.preprocessing.taggings import paths_of
 
 BATCH_TAG_PAIRS = 2**24
 CHUNK_CHARACTERS = 200_000  # `tag_many` reads this far ahead
@@ -65,6 +66,11 @@ class Tagger:
         """The entity types, or other labels, that it was trained on."""
         return list(self.featurizer.tagset.labels)
 
+    @property
+    def tags(self) -> list[str]:
+        """The K tags inside the model, whose scheme need not be the training data's."""
+        return list(self.featurizer.tagset.tags)
+
     def weights(self) -> dict[str, np.ndarray]:
         """The model's variables by name."""
         return self.runner.weights()
@@ -93,7 +99,7 @@ class Tagger:
     def tag_corpus(self, corpus: Corpus) -> Corpus:
         """The same text under this tagger's tags. Raw text is cut as `tag` would cut it."""
         corpus = self.cutter.for_tagging(corpus)
-        examples = self._featurize(corpus, corpus.documents())
+        examples = self._featurize(corpus)
         return corpus.with_tags(self._predict(examples), self.featurizer.tagset.outer)
 
     def n_best(self, sentences: Sentences, n: int) -> list[list[tuple[list[str], float]]]:
@@ -112,10 +118,41 @@ class Tagger:
 
         return self.per_sentence(examples, ["n_best", "n_best_log_probabilities"], alternatives, n)
 
+    def probabilities(self, sentences: Sentences) -> list[np.ndarray]:
+        """For each sentence [T, K]: each token's probability of each of `tags`."""
+        return self.per_sentence(self._featurize(sentences), ["marginals"], np.array, lists=False)
+
+    def probability(
+        self, sentences: Sentences, taggings: Iterable[Sequence[str]], scheme: str | None = None
+    ) -> np.ndarray:
+        """For each sentence, the probability of its tagging; 0 if the model cannot give it.
+
+        Taggings are read in the training data's scheme if it has their tags, or else in one that
+        does. Name the `scheme`, such as "iob1", where the tags alone do not tell.
+        """
+        return np.exp(self.log_probability(sentences, taggings, scheme))
+
+    def log_probability(
+        self, sentences: Sentences, taggings: Iterable[Sequence[str]], scheme: str | None = None
+    ) -> np.ndarray:
+        """The natural logarithm of `probability`, which a long sentence does not round to 0."""
+        examples, given = self._featurize(sentences), [[*map(str, tags)] for tags in taggings]
+        if [len(tags) for tags in given] != examples.lengths.tolist():
+            raise DataError("give a list of tags for each sentence, with a tag for each token")
+        paths = paths_of(self.featurizer.tagset, given, scheme)
+        examples = examples.with_arrays(given_tags=paths.allowed, given_joins=paths.goes_on)
+        found = self.per_sentence(examples, ["log_probability"], sum)
+        return np.where(paths.possible, np.minimum(found, 0.0), -np.inf)
+
     def per_sentence(
-        self, examples: Examples, outputs: list[str], finish: Callable[..., Any], n: int = 1
+        self,
+        examples: Examples,
+        outputs: list[str],
+        finish: Callable[..., Any],
+        n: int = 1,
+        lists: bool = True,
     ) -> list:
-        """For each sentence, `finish` of its part of these [B, T, ...] outputs, as lists."""
+        """For each sentence, `finish` of its part of these [B, T, ...] outputs, lists or arrays."""
         tag_pairs = len(self.featurizer.tagset.tags) ** 2  # Viterbi's room for each sentence
         size = min(examples.tagged_at_once, BATCH_TAG_PAIRS // tag_pairs)
         batches = examples.minibatches(max(1, size // n), "tokens")
@@ -123,7 +160,8 @@ class Tagger:
 
         def run(sentences: np.ndarray) -> None:
             batch = examples.batch(sentences) | {"n": np.array(n, np.int32)}
-            arrays = [array.tolist() for array in self.runner.predict_on_batch(batch, outputs)]
+            found = self.runner.predict_on_batch(batch, outputs)
+            arrays = [array.tolist() if lists else array for array in found]
             lengths = examples.lengths[sentences].tolist()
             for index, length, *rows in zip(sentences.tolist(), lengths, *arrays, strict=True):
                 results[index] = finish(*[row[:length] for row in rows])
@@ -157,6 +195,8 @@ class Tagger:
         return entities
 
     def _featurize(self, sentences: Sentences, documents: Sequence[int] = ()) -> Examples:
+        if isinstance(sentences, Corpus):
+            documents = sentences.documents()
         whole = [each if isinstance(each, Sentence) else Sentence(each) for each in sentences]
         if any(isinstance(sentence.tokens, str) for sentence in whole):
             raise DataError("each sentence must be a list of tokens; for raw text, use tag")

@@ -9,7 +9,7 @@ import numpy as np
 from ner.config import reads
 from ner.model.backend import Tensor, tf
 from ner.model.context import Context
-from ner.model.lattice import IMPOSSIBLE, Lattice, log_partition, path_score, sum_product
+from ner.model.lattice import IMPOSSIBLE, Lattice, log_partition, path_score, penalty, sum_product
 from ner.model.layers import zeros
 
 
@@ -34,7 +34,7 @@ class Decoder:
 
     def partial_loss(self, allowed: Tensor) -> Tensor:
         """The same where labels are unknown: P sums the paths that keep to `allowed` [B, T, K]."""
-        ruled_out = tf.cast(~allowed & self.context.mask[:, :, None], tf.float64) * IMPOSSIBLE
+        ruled_out = penalty(~allowed & self.context.mask[:, :, None])
         agreeing = self.lattice._replace(emissions=self.lattice.emissions + ruled_out)
         return self.per_token(log_partition(self.lattice) - log_partition(agreeing))
 
@@ -70,10 +70,9 @@ class MEMM(Decoder):
         start = self.learned("start", legal.start)
         scores = legal.emissions + legal.last_step()[:, :, None] * legal.end
         # A step's normaliser depends on the tag before it, so that tag's emission carries it.
-        flat = sum_product(tf.reshape(scores, [-1, scores.shape[-1]]), tf.transpose(transitions))
-        later = tf.reshape(flat, tf.shape(scores)) * legal.real_steps()[:, :, None]
+        later = sum_product(tf.roll(scores, -1, axis=1), tf.exp(tf.matrix_transpose(transitions)))
         first = tf.reduce_logsumexp(start + scores[:, :1], axis=2, keepdims=True)
-        scores -= tf.pad(later[:, 1:], [[0, 0], [0, 1], [0, 0]])
+        scores -= later * (legal.real_steps() - legal.last_step())[:, :, None]
         scores -= tf.pad(first, [[0, 0], [0, tf.shape(scores)[1] - 1], [0, 0]])
         return legal._replace(emissions=scores, transitions=transitions, start=start)
 

@@ -134,7 +134,7 @@ def test_n_best(case):
     for b, n, paths in sentences(case):
         expected = sorted(paths, key=paths.get, reverse=True)[:N]
         exists = scores[b] > lattice.IMPOSSIBLE / 2
-        assert [tuple(path[:n]) for path in found[b][exists]] == expected
+        assert [tuple(path[:n]) for path in found[b].T[exists]] == expected
         probabilities = np.exp(scores[b][exists] - case.found.log_z[b])
         assert probabilities == pytest.approx([paths[path] for path in expected], rel=1e-4)
 
