@@ -10,7 +10,7 @@ from ner.corpus.fitting import labelled_texts, sentences_of, with_other_tokens
 from ner.corpus.rules_of_spans import rules_of_spans
 from ner.corpus.rules_of_tokens import rules_of_tokens
 from ner.corpus.schemes import BIO, TOKEN
-from ner.corpus.segmentation import Segmenter, trial_cuts
+from ner.corpus.segmentation import Segmenter
 from ner.corpus.sentence import Corpus
 from ner.corpus.sentence_ends import Endings, possible_ends
 from ner.corpus.tokenization import Conventions, Offsets, usual_tokens
@@ -35,13 +35,15 @@ class Cutter:
 
     def learned_from(self, train: Corpus) -> "Cutter":
         """These rules, and those that it takes to cut text as `train` is labelled."""
+        from ner.corpus.segmenter_training import train_segmenter  # NumPy is slow to import
+
         if train.texts:
             texts = [(labelled, self.split(labelled.text)) for labelled in labelled_texts(train)]
             found = rules_of_spans(texts, self.conventions, self.endings)
             return Cutter(*found, self.segmenter)
         sentences = [sentence.tokens for sentence in train if sentence.tokens]
         found = rules_of_tokens(sentences, self.conventions, self.endings)
-        return Cutter(*found, Segmenter.learned_from(sentences) or self.segmenter)
+        return Cutter(*found, train_segmenter(sentences) or self.segmenter)
 
     def split(self, text: str) -> list[list[Offsets]]:
         """The sentences of a text, each as the offsets of its tokens."""
@@ -103,6 +105,8 @@ class Cutter:
         A segmenter errs on new text. So that a model learns to bear that, a corpus cut into words
         gains each sentence again as a segmenter that had not seen it would miscut it.
         """
+        from ner.corpus.segmenter_training import trial_cuts
+
         if corpus.texts or not self.segmenter or corpus.scheme is TOKEN:
             return self._cut_again(corpus, fitted=True)
         cuts = sorted(trial_cuts([sentence.tokens for sentence in corpus]).items())

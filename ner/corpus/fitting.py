@@ -27,7 +27,7 @@ def sentences_of(
     tokens = list(chain.from_iterable(cuts))
     firsts = [sentence[0][0] for sentence in cuts]
     if fitted:
-        tokens = split_at(tokens, (edge for span in (*spans, *denied) for edge in span[:2]))
+        tokens = split_at(tokens, [edge for span in (*spans, *denied) for edge in span[:2]])
     else:
         starts, ends = {start for start, _ in tokens}, {end for _, end in tokens}
 
@@ -41,7 +41,7 @@ def sentences_of(
     stops = [bisect_left(tokens, (first,)) for first in firsts]
     stops = [stop for stop in stops if not tags[stop].startswith("I-")] + [len(tokens)]
     words = [text[start:end] for start, end in tokens]
-    denied = sorted(in_tokens(tokens, denied))
+    denied = denied and sorted(in_tokens(tokens, denied))
     for start, stop in pairwise(stops):
         own = denied and denied_between(denied, start, stop)
         yield Sentence(words[start:stop], tags[start:stop], labelled.line, document, (), own or ())
