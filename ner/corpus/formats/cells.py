@@ -77,6 +77,6 @@ def plain(value: Any) -> Any:
 
 def as_text(cell: Any) -> str:
     """A cell as a spreadsheet shows it."""
-    if isinstance(cell, float | Decimal) and abs(cell) < 1e15 and cell == int(cell):
+    if isinstance(cell, float | Decimal) and abs(float(cell)) < 1e15 and cell == int(cell):
         cell = int(cell)
     return "" if cell is None else str(cell)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ner.corpus.formats.layout import GUESS_NAMES, is_name, same_name
 from ner.corpus.formats.marks import holds_spans
+from ner.corpus.formats.tools import Task
 
 GUESSES = "entities"
 GUESSES_BESIDE_LABELS = "predicted_entities"
@@ -56,6 +57,7 @@ class Sides:
         self._guesses.sort(key=lambda key: key != GUESSES_BESIDE_LABELS)
         # Where no key holds spans, what stands under a usual name is refused and not passed over.
         self._own = [key for key in holding if key not in guessed]
+        self._own.sort(key=lambda key: key == GUESSES)  # other systems put their guesses there too
         self._own += [key for key in usual if key not in holding and not self.filled]
         held = [record[GUESSES] for record in records if record.get(GUESSES)]
         self._any_own_entities = not all(map(is_guessed, held))
@@ -68,6 +70,8 @@ class Sides:
         """The keys that hold a person's labels, those with spans first."""
         if self.flagged:
             return [self.flagged] if self.flagged in record else []
+        if isinstance(record, Task):  # labels among its data were only imported with it
+            return ["annotations"]
         keys = [key for key in self._own if key in record]
         if GUESSES in keys and self._is_guess(record, alone=len(keys) == 1):
             keys.remove(GUESSES)

@@ -145,6 +145,8 @@ class _Reader:
         return own[0], None
 
     def _marks(self, item: Any, draft: Draft) -> list[Mark]:
+        if isinstance(item, dict) and item.get("answer") == "ignore":
+            return []
         found = marks.to_marks(item, draft.text, self.request.tag_names)
         self.items += 1
         if not any(mark.label for mark in found):

@@ -19,6 +19,7 @@ from ner.corpus.text import NO_CHARACTER
 from ner.errors import DataError
 
 _PLAIN = Counting()
+_CLAUSE_MARKS = frozenset("，。、；：")
 _SHORTEST_TAIL = 10  # records
 _CHANCE = 1e-4  # of a run of records without entities, below which nobody has labelled them
 
@@ -153,22 +154,27 @@ def _with_verdict(
     lost = [loss for loss in origin.losses if loss.kind == "misplaced span"]
     remedy = "export the file again, without changing its texts"
     if 2 * len(lost) > len(fits):
-        problem = f"{len(lost):,} of {len(fits):,} spans fit no way of counting offsets"
-        error = f"{request.source}, line {lost[0].line}: {lost[0].detail}; {problem}; {remedy}"
+        count = f"{len(lost):,} of {len(fits):,} spans fit no way of counting offsets"
+        error = f"{request.source}, line {lost[0].line}: {lost[0].detail}; {count}; {remedy}"
         return replace(origin, tag_error=origin.tag_error or error)
-    cutting = [
-        (draft, span)
+    spans = [
+        (draft, draft.text[start:end], fit)
         for draft, each in zip(drafts, placed, strict=True)
-        for span, fit in zip(each.spans, each.fits, strict=True)
-        if fit == counting.CUTS_A_WORD
+        for (start, end, _), fit in zip(each.spans, each.fits, strict=True)
+        if counting.IMPOSSIBLE < fit < counting.EXACT
     ]
-    if len(cutting) > max(1, len(fits) / 3):
-        draft, (start, end, _) = cutting[0]
-        detail = (
-            f"{len(cutting):,} of {len(fits):,} spans cut words, as {draft.text[start:end][:40]!r} "
-            f"does, however offsets are counted; unless that is meant, {remedy}"
-        )
-        return replace(origin, losses=[_problem("offset problem", draft, detail), *origin.losses])
+    cutting = [span for span in spans if span[2] == counting.CUTS_A_WORD]
+    # Chinese shows no edges of words, but its names do not start or end with a comma.
+    stray = [span for span in spans if not _CLAUSE_MARKS.isdisjoint((span[1][0], span[1][-1]))]
+    for odd, share, how in ((cutting, 1 / 3, "cut words"), (stray, 1 / 20, "take in a mark")):
+        if len(odd) > max(1, share * len(fits)):
+            draft, words, _ = odd[0]
+            detail = (
+                f"{len(odd):,} of {len(fits):,} spans {how}, as {words[:40]!r} does, however "
+                f"offsets are counted; unless that is meant, {remedy}"
+            )
+            problem = _problem("offset problem", draft, detail)
+            return replace(origin, losses=[problem, *origin.losses])
     return origin
 
 

@@ -295,3 +295,18 @@ def test_a_record_without_its_text_costs_only_itself():
 def test_every_reader_hears_of_types_that_differ_by_a_slip(caplog, slip):
     read([ADA, {"text": "Bob", "label": [[0, 3, slip]]}])
     assert f"'PER' and {slip!r} count as two types" in caplog.text
+
+
+def test_shifted_offsets_show_in_chinese_by_its_marks():
+    record = {
+        "text": "他见了林若川，也见了周明溪。然后走了",
+        "label": [[6, 9, "PER"], [13, 16, "PER"]],
+    }
+    assert problems(read([record])) == ["offset problem"]
+
+
+def test_labels_that_were_imported_give_way_to_those_made_in_the_tool():
+    imported = task("Ada ran", annotation(0, 3, "Ada"))
+    imported["data"]["label"] = [[4, 7, "ORG"]]
+    scored = ADA | {"entities": [{"start": 4, "end": 7, "entity_group": "ORG", "score": 0.9}]}
+    assert texts(read([imported])) == texts(read([scored])) == ["Ada"]
