@@ -21,7 +21,7 @@ from ner.runs.history import last_epoch
 from ner.runs.inputs import Inputs, find_from
 from ner.runs.loading import load_tagger
 from ner.runs.migration import upgrade_record
-from ner.runs.record import FORMAT, read_record, write_record
+from ner.runs.record import FORMAT, read_record, record_commits, write_record
 from ner.runs.splits import Splits
 from ner.tagger import Tagger
 
@@ -49,6 +49,7 @@ class Run:
             if isinstance(self.start, Tagger):
                 entities |= RunFolder(self.start.source or "").known_entities()
             self.folder.write_preprocessing(featurizer, entities)
+            record_commits(self.folder.record_file)
 
 
 def open_run(

@@ -9,12 +9,15 @@ from typing import Any
 
 from ner.config import Config
 from ner.errors import ModelError, SettingsError
+from ner.features.hub import commit_of
+from ner.features.vectors.pieces import split_dimension
 from ner.files import write_text
 from ner.runs.inputs import name_from
 
 FORMAT = 2
 _LIBRARIES = ("ner", "tensorflow", "tensorflow_cpu", "numpy", "tensorboard", "tokenizers")
 _SECTIONS = {"format": int, "settings": dict, "inputs": dict, "checksums": dict, "versions": dict}
+_SECTIONS |= {"commits": dict}  # of the hub models that it used
 
 Record = dict[str, Any]
 
@@ -54,4 +57,14 @@ def write_record(
     settings = asdict(replace(config, pretrained=name_from(path.parent, config.pretrained)))
     record = {"format": begun_in, "settings": settings, "inputs": inputs}
     record |= {"checksums": checksums, "versions": versions}
+    record["commits"] = read_record(path)["commits"] if path.exists() else {}
+    write_text(path, json.dumps(record, indent=2) + "\n")
+
+
+def record_commits(path: Path) -> None:
+    """Add which commit of each hub model the run took, once it has read them."""
+    record = read_record(path)
+    vectors = (split_dimension(source)[0] for source in record["inputs"]["vectors"])
+    names = () if record["inputs"]["init_from"] else (record["settings"]["pretrained"], *vectors)
+    record["commits"] = {name: commit_of(name) for name in names if commit_of(name)}
     write_text(path, json.dumps(record, indent=2) + "\n")

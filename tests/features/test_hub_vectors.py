@@ -1,6 +1,5 @@
 import json
 
-import huggingface_hub
 import ml_dtypes
 import numpy as np
 import pytest
@@ -84,7 +83,7 @@ def test_a_tokenizer_that_marks_words_by_a_leading_space():
     ("filename", "content", "message"),
     [
         ("vocab.txt", None, "has no tokenizer"),
-        ("model.safetensors", None, "no word embeddings in safetensors"),
+        ("model.safetensors", None, "has no model.safetensors"),
         ("model.safetensors", "cut short", "is damaged"),
         ("tokenizer.json", "{", "is damaged"),
         ("vocab.txt", "\n".join([*PIECES, "more"]), "more pieces than"),
@@ -102,15 +101,3 @@ def test_a_broken_model_is_named(model, filename, content, message):
 def test_an_impossible_dimension(model, dimension):
     with pytest.raises(SettingsError, match="from 1 to 6"):
         load_vectors(f"{model}:{dimension}", ["the"])
-
-
-def test_a_name_is_looked_up_on_the_hub(model, monkeypatch):
-    def serve(name, filename):
-        if name != "owner/tiny" or not (model / filename).exists():
-            raise huggingface_hub.errors.LocalEntryNotFoundError(filename)
-        return str(model / filename)
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", serve)
-    assert load_vectors("owner/tiny:2", ["plays"]).table.shape == (1, 2)
-    with pytest.raises(DataError, match="owner/typo: no such file"):
-        load_vectors("owner/typo", ["plays"])

@@ -4,6 +4,7 @@ import json
 import math
 import pickle
 import shutil
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -31,6 +32,13 @@ TRAIN = [
 ]
 
 
+def downloaded(name, filename):
+    with suppress(ner.DataError):
+        if path := model_file(name, filename):
+            return path
+    return pytest.skip(f"{name} cannot be downloaded")
+
+
 def bert_in_numpy(w, ids, heads):
     def dense(x, name):
         return x @ w[f"{name}.weight"].T + w[f"{name}.bias"]
@@ -56,8 +64,7 @@ def bert_in_numpy(w, ids, heads):
 
 
 def test_a_real_model_follows_the_formulas_with_two_passages_in_a_row():
-    if not (path := model_file(SMALLEST, "model.safetensors")):
-        pytest.skip(f"{SMALLEST} cannot be downloaded")
+    path = downloaded(SMALLEST, "model.safetensors")
     model, weights = describe_bert(SMALLEST), read_bert_weights(SMALLEST)
     passages = [[101, 15262, 2973, 1999, 2414, 102], [101, 4542, 102]]
     pieces, positions = [[*passages[0], *passages[1], 102]], [[*range(6), *range(3), 0]]
@@ -109,8 +116,7 @@ def test_every_token_is_read_once_with_its_own_documents_context(tiny_model, doc
 
 
 def test_capitals_are_read_in_the_case_with_the_fewest_pieces():
-    if not model_file(CASED, "tokenizer.json"):
-        pytest.skip(f"{CASED} cannot be downloaded")
+    downloaded(CASED, "tokenizer.json")
     cut = WordPieces(load_tokenizer(CASED).to_str())
     assert len(cut(["LONDON"])[0]) > 1
     written, read = "LONDON DECISION NATO McCoys U.S.", "London decision NATO McCoys U.S."

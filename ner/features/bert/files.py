@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ner.errors import DataError
-from ner.features.hub import WordPieces, load_tokenizer, read_json, read_shapes, read_weights
+from ner.features.hub import (
+    WordPieces,
+    announce,
+    load_tokenizer,
+    read_json,
+    read_shapes,
+    read_weights,
+)
 
 FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta")  # MiniLM is a small "bert"
 
@@ -26,6 +33,14 @@ _SCOPES = {
     r"embeddings\.token_type_embeddings": "segment",
     r"embeddings\.LayerNorm": "norm",
     **{rf"layer\.(\d+)\.({end})": rf"layer_\1/{ours}" for end, ours in _LAYERS.items()},
+}
+_SIZES = {  # ours: its key in the config of BERT, and of DistilBERT
+    "n_pieces": ("vocab_size",),
+    "n_positions": ("max_position_embeddings",),
+    "layers": ("num_hidden_layers", "n_layers"),
+    "size": ("hidden_size", "dim"),
+    "inner_size": ("intermediate_size", "hidden_dim"),
+    "heads": ("num_attention_heads", "n_heads"),
 }
 
 
@@ -49,23 +64,20 @@ class Bert:
 def describe_bert(name: str) -> Bert:
     config = read_json(name, "config.json")
     _require_supported(name, config)
+    announce(name)
     shapes = {_our_name(key): shape for key, shape in read_shapes(name, _our_name).items()}
-    if "layer_0/expand/W" not in shapes:
-        raise DataError(f"{name}: found no weights in safetensors form; choose another model")
+    sizes = _sizes(name, config, shapes)
     pieces = WordPieces(load_tokenizer(name).to_str())
-    inner_size, size = shapes["layer_0/expand/W"]
+    if pieces.tokenizer.get_vocab_size() > sizes["n_pieces"]:
+        raise _damaged(name, "its tokenizer has more pieces than its table has rows")
+    sizes["n_positions"] -= _unused_positions(config)
     return Bert(
         pieces.tokenizer_json,
         start=_special(name, pieces, "[CLS]", "<s>"),
         end=_special(name, pieces, "[SEP]", "</s>"),
         unknown=_special(name, pieces, "[UNK]", "<unk>"),
-        n_pieces=shapes["pieces"][0],
-        n_positions=shapes["positions"][0] - _unused_positions(config),
-        layers=sum(key.endswith("expand/W") for key in shapes),
-        size=size,
-        inner_size=inner_size,
-        heads=config.get("num_attention_heads") or config["n_heads"],
         epsilon=config.get("layer_norm_eps", 1e-12),
+        **sizes,
     )
 
 
@@ -81,8 +93,51 @@ def read_bert_weights(name: str) -> dict[str, np.ndarray]:
     return weights
 
 
+def _sizes(name: str, config: dict, shapes: dict[str, list[int]]) -> dict[str, int]:
+    """The sizes of the weights, which must be all there, and as the config says."""
+    no_shape = [0, 0]
+    sizes = {
+        "n_pieces": shapes.get("pieces", no_shape)[0],
+        "n_positions": shapes.get("positions", no_shape)[0],
+        "layers": max(1, sum(key.endswith("expand/W") for key in shapes)),
+        "size": shapes.get("pieces", no_shape)[-1],
+        "inner_size": shapes.get("layer_0/expand/W", no_shape)[0],
+        "heads": 0,
+    }
+    for size, keys in _SIZES.items():
+        stated = next((config[key] for key in keys if key in config), sizes[size])
+        if not isinstance(stated, int) or (size != "heads" and stated != sizes[size]):
+            problem = (
+                f"config.json gives {keys[0]} as {stated!r}, but the weights have {sizes[size]}"
+            )
+            raise _damaged(name, problem)
+        sizes[size] = stated
+    for tensor, shape in _expected_shapes(sizes).items():
+        if shapes.get(tensor) != shape:
+            raise _damaged(name, f"the weights for {tensor} are missing, or of another shape")
+    if sizes["heads"] < 1 or sizes["size"] % sizes["heads"]:
+        raise _damaged(name, "config.json has no fitting num_attention_heads")
+    return sizes
+
+
+def _expected_shapes(sizes: dict[str, int]) -> dict[str, list[int]]:
+    H, inner = sizes["size"], sizes["inner_size"]
+    shapes = {"pieces": [sizes["n_pieces"], H], "positions": [sizes["n_positions"], H]}
+    scopes = (f"layer_{n}/{scope}" for n in range(sizes["layers"]) for scope in _LAYERS.values())
+    for scope in ("norm", *scopes):
+        outputs = inner if scope.endswith("expand") else H
+        inputs = inner if scope.endswith("contract") else H
+        shapes[f"{scope}/b"] = [outputs]
+        shapes |= {f"{scope}/gain": [H]} if "norm" in scope else {f"{scope}/W": [outputs, inputs]}
+    return shapes
+
+
+def _damaged(name: str, problem: str) -> DataError:
+    return DataError(f"{name} is damaged ({problem}); fetch the whole model again")
+
+
 def _unused_positions(config: dict) -> int:
-    return config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0
+    return config.get("pad_token_id", 1) + 1 if "roberta" in config["model_type"] else 0
 
 
 def _special(name: str, pieces: WordPieces, *spellings: str) -> int:
@@ -93,10 +148,6 @@ def _special(name: str, pieces: WordPieces, *spellings: str) -> int:
 
 
 def _require_supported(name: str, config: dict) -> None:
-    if not config:
-        raise DataError(
-            f"{name}: no such model folder or hub model; check the name and the network"
-        )
     family = config.get("model_type")
     activation = config.get("hidden_act", config.get("activation", "gelu"))
     positions = config.get("position_embedding_type", "absolute")

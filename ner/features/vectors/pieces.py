@@ -7,7 +7,7 @@ import numpy as np
 
 from ner.corpus.text import FilePath
 from ner.errors import DataError, SettingsError
-from ner.features.hub import WordPieces, load_tokenizer, read_weights
+from ner.features.hub import WordPieces, announce, load_tokenizer, read_weights
 
 DEFAULT_DIMENSION = 300
 _TABLE_NAME = re.compile(r"(^|\.)(word_embeddings|tok_embeddings|embed_tokens|wte|shared)\.weight$")
@@ -32,6 +32,7 @@ class PieceVectors:
                 raise ValueError("its table has NaN or infinite values")
         except ValueError as error:
             raise DataError(f"{name} is damaged ({error}); fetch the model again") from None
+        announce(name)
         if dimension is None:
             dimension = min(DEFAULT_DIMENSION, table.shape[1])
         if not 1 <= dimension <= table.shape[1]:
@@ -70,7 +71,7 @@ def split_dimension(source: FilePath) -> tuple[str, int | None]:
 def _load_table(name: str) -> np.ndarray:
     for table in read_weights(name, _TABLE_NAME.search).values():
         return table
-    raise DataError(f"{name}: found no word embeddings in safetensors form; choose another model")
+    raise DataError(f"{name}: found no word embeddings in its weights; choose another model")
 
 
 def _principal_components(table: np.ndarray, dimension: int) -> np.ndarray:

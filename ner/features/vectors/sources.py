@@ -1,7 +1,6 @@
 """Pretrained word vectors for a corpus, from a file or from a model's embedding table."""
 
 import logging
-import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import count
@@ -11,14 +10,13 @@ import numpy as np
 
 from ner.corpus.text import FilePath
 from ner.errors import DataError
+from ner.features.hub import is_hub_name
 from ner.features.vectors.files import read_vectors
 from ner.features.vectors.pieces import PieceVectors, split_dimension
 
 logger = logging.getLogger(__name__)
 
 MIN_COVERAGE = 0.05
-_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
-_FILE_ENDINGS = (".txt", ".vec", ".bin", ".w2v", ".gz", ".bz2", ".xz", ".zip")
 
 
 @dataclass(frozen=True)
@@ -31,12 +29,8 @@ class Vectors:
 
 def is_model(source: FilePath) -> bool:
     """Whether `source` is a model's folder or hub name, and not a file, even a missing one."""
-    path = Path(split_dimension(source)[0])
-    if path.exists():
-        return path.is_dir()
-    in_a_folder = len(path.parts) > 1 and path.parent.is_dir()
-    like_a_file = in_a_folder or path.suffix.lower() in _FILE_ENDINGS
-    return not like_a_file and bool(_HUB_NAME.fullmatch(path.as_posix()))
+    name = split_dimension(source)[0]
+    return Path(name).is_dir() or (isinstance(source, str) and is_hub_name(name))
 
 
 def load_vectors(
