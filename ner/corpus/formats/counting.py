@@ -24,8 +24,13 @@ EXACT, PUNCTUATED, SPACED, CUTS_A_WORD, IMPOSSIBLE = 1.0, 0.9, 0.5, 0.0, -1.0
 _WIDE = {UTF16: re.compile("[\U00010000-\U0010ffff]"), BYTES: re.compile("[^\0-\x7f]")}
 _LINE_BREAKS = {CRLF_AS_ONE: (re.compile("\r(?=\n)"), 0), LF_AS_TWO: (re.compile("(?<!\r)\n"), 2)}
 # Thai to Myanmar, Khmer, and Chinese and Japanese: no space shows where their words end.
-UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
-_HANGUL = re.compile("[\uac00-\ud7af]")  # particles follow a name without a space
+_UNSPACED = (
+    ("\u0e00", "\u109f"),
+    ("\u1780", "\u17ff"),
+    ("\u2e80", "\u9fff"),
+    ("\uf900", "\ufaff"),
+    ("\U00020000", "\U0003ffff"),
+)
 _NOT_COMPARED = re.compile(r"\s|\\[nr]|##")  # Label Studio quotes a line break as `\n`
 _GAPS = frozenset(("", *" \n,.;:!?()"))
 _SAMPLE = 200  # spans
@@ -250,9 +255,8 @@ def _fit(draft: Draft, span: Span, quoted: str | None) -> float:
     if draft.tokens:
         whole = start in draft.token_edges and end in draft.token_edges
     else:
-        whole = not cuts_word(text, start) and (
-            not cuts_word(text, end) or bool(_HANGUL.match(text, end))
-        )
+        particle = "\uac00" <= text[end : end + 1] <= "\ud7af"  # in Korean, no space comes first
+        whole = not cuts_word(text, start) and (particle or not cuts_word(text, end))
     if not whole:
         return CUTS_A_WORD
     if end - start < len(words):
@@ -268,7 +272,12 @@ def _same(quoted: str, words: str) -> bool:
 def cuts_word(text: str, at: int) -> bool:
     """Whether a place lies between two letters of a script that has spaces between words."""
     pair = text[at - 1 : at + 1] if at else ""
-    return len(pair) == 2 and all(map(_is_letter, pair)) and not UNSPACED.search(pair)
+    return len(pair) == 2 and all(map(_is_letter, pair)) and not any(map(is_unspaced, pair))
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether a character's script is written without spaces between words."""
+    return any(first <= character <= last for first, last in _UNSPACED)
 
 
 def _is_letter(character: str) -> bool:

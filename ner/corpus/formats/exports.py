@@ -5,7 +5,7 @@ from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from ner.corpus.exact_json import json_lines
-from ner.corpus.formats.counting import UNSPACED
+from ner.corpus.formats.counting import is_unspaced
 from ner.corpus.schemes import Span
 from ner.corpus.sentence import Corpus, LabelledText
 
@@ -22,7 +22,7 @@ def as_texts(corpus: Corpus) -> Iterator[LabelledText]:
         tokens = sentence.tokens
         # Chinese is written without spaces, however it was cut into words.
         gaps = [
-            "" if UNSPACED.match(one[-1:]) and UNSPACED.match(other) else " "
+            "" if is_unspaced(one[-1:]) and is_unspaced(other[:1]) else " "
             for one, other in pairwise(tokens)
         ]
         pieces = [token + gap for token, gap in zip(tokens, [*gaps, ""], strict=False)]

@@ -47,14 +47,10 @@ def _in_group(name: str, group: Any) -> Iterator[Any]:
 
 def holds_spans(value: Any) -> bool:
     """Whether a key's value begins with a span whose label is a name."""
-    if not (value and isinstance(value, list | dict)):
+    spans = items(value) if isinstance(value, dict) else value
+    if not (spans and isinstance(spans, list)) or isinstance(spans[0], str | int):
         return False
-    first = items(value)[:1]
-    return (
-        bool(first)
-        and not isinstance(first[0], str | int)
-        and any(mark.label for mark in to_marks(first[0], "", None))
-    )
+    return any(mark.label for mark in to_marks(spans[0], "", None))
 
 
 def to_marks(item: Any, text: str, names: Sequence[str] | None) -> list[Mark]:

@@ -21,13 +21,13 @@ def read(values: Iterable[tuple[int, Any]], request: Request) -> Found:
     if not sample:
         return [Tokens(Origin("jsonl"), [])]
     as_lists = token_lists.as_lists(sample, request)
-    listed = list(map(as_lists, sample))
+    listed = list(as_lists(sample))
     columns = token_lists.find_columns(listed, request)
     sides = Sides([record for _, record in sample], request.tag_column)
     in_lists = bool(columns) and _labels_are_lists(columns, sides, request)
     guesses_in_lists = any(column.named(GUESS_NAMES) for column in columns)
     if in_lists and (request.wanted == "gold" or guesses_in_lists or not sides.has_guesses):
-        return token_lists.read(listed, map(as_lists, rest), columns, request)
+        return token_lists.read(listed, as_lists(rest), columns, request)
 
     records = list(chain(sample, rest))
     if len(records) > len(sample):
@@ -38,7 +38,7 @@ def read(values: Iterable[tuple[int, Any]], request: Request) -> Found:
         raise one_side_only(request)
     gold, guess = request._replace(wanted="gold"), request._replace(wanted="guess")
     if in_lists:
-        labels: Found = token_lists.read(listed, map(as_lists, records[_SAMPLE:]), columns, gold)
+        labels: Found = token_lists.read(listed, as_lists(records[_SAMPLE:]), columns, gold)
     else:
         labels = [span_records.read(records, sides, gold)]
     return [*labels, span_records.read(records, sides, guess)]

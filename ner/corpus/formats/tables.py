@@ -28,7 +28,7 @@ from ner.corpus.tags import is_integer, is_span_tag
 from ner.corpus.text import FilePath
 from ner.errors import DataError
 
-_SAMPLE = 200  # rows
+_SAMPLE = 100  # rows
 
 
 def read_text(header: Header, lines: Iterable[str], request: Request) -> Found:

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -67,7 +68,9 @@ def other_lists(record: Mapping[str, Any], taken: Sequence[str]) -> Columns:
     return Columns(dict(zip(lists, range(len(lists)), strict=True)), tuple(lists.values()))
 
 
-def as_lists(sample: Sequence[Record], request: Request) -> Callable[[Record], Record]:
+def as_lists(
+    sample: Sequence[Record], request: Request
+) -> Callable[[Iterable[Record]], Iterator[Record]]:
     """A function that gives records their tokens and tags as lists, however this file has them."""
     some = [record for _, record in sample[:50]]
     splits = _find_splits(some, request, has_words=bool(words_key(sample[:100], request)))
@@ -79,12 +82,10 @@ def as_lists(sample: Sequence[Record], request: Request) -> Callable[[Record], R
             tokens = [token if isinstance(token, dict) else {} for token in tokens]
             keys = {key: None for token in tokens for key in token}
             return line, {key: [token.get(key) for token in tokens] for key in keys}
-        if not splits:
-            return pair
         cut = {k: split(record[k]) for k, split in splits.items() if isinstance(record.get(k), str)}
         return (line, record | cut) if cut else pair
 
-    return listed
+    return partial(map, listed) if nested or splits else iter
 
 
 def _are_tagged_tokens(records: Sequence[dict[str, Any]], key: str) -> bool:
@@ -177,9 +178,11 @@ def read(
     document, latest = 0, None
     for line, record in chain(sample, rest):
         tokens, *sides = _lists(record, keys, line, request.source, losses)
-        cells = [record.get(key) for key in spare]
-        whole = all(isinstance(cell, list) and len(cell) == len(tokens) for cell in cells)
-        own = Columns(places, cells) if whole else other_lists(record, keys)
+        cells = tuple(map(record.get, spare))
+        own = Columns(places, cells)
+        for cell in cells:
+            if not isinstance(cell, list) or len(cell) != len(tokens):
+                own = other_lists(record, keys)
         opens = tokens == [DOCUMENT_START]
         if readings[0] and (opens or record.get(by) != latest):
             document = readings[0][-1].document + 1
@@ -209,7 +212,7 @@ def _lists(
             joined = "".join(values)
         if not isinstance(values, list) or (record[keys[0]] and not values):
             raise _not_a_list(source, line, key)
-        if not joined.isprintable() and (broken := NO_CHARACTER.search(joined)):
+        if (not joined.isascii() or "\0" in joined) and (broken := NO_CHARACTER.search(joined)):
             losses.append(Problem("broken character", line, f"{broken[0]!r} is read as U+FFFD"))
             values = [NO_CHARACTER.sub("\ufffd", value) for value in values]
         yield list(map(sys.intern, values))

@@ -22,6 +22,11 @@ class Task(dict[str, Any]):
 def unwrap(values: Iterable[tuple[int, Any]], source: str) -> Iterator[Record]:
     """Flat records, out of whatever a file holds."""
     for line, value in values:
+        if type(value) is dict and (
+            type(value.get("text")) is str or _is_words(value.get("tokens"))
+        ):
+            yield line, value  # as nearly all are
+            continue
         for record in _flat(value):
             if not isinstance(record, dict):
                 raise error_at(source, line, 'expected a record such as {"tokens": …, "tags": …}')
@@ -35,8 +40,6 @@ def _flat(value: Any) -> Iterable[Any]:
         match value:
             case [str(text), dict(labels)]:  # as spaCy's training examples are written
                 return [labels | {"text": text}]
-        return [value]
-    if isinstance(value.get("text"), str) or _is_words(value.get("tokens")):
         return [value]
     if isinstance(value.get("data"), dict):
         return [_task(value)]
