@@ -45,7 +45,13 @@ class RawText(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.record[self.key] or ""
+        return _fields(self.record, self.key)[self.key] or ""
+
+
+def _fields(record: TextRecord, key: str) -> TextRecord:
+    """The record; or, if it is a task of Label Studio's, the part that holds what was imported."""
+    is_task = key not in record and isinstance(record.get("data"), dict)
+    return record["data"] if is_task else record
 
 
 def find_files(paths: Iterable[str]) -> list[str]:
@@ -215,17 +221,20 @@ def _with_text(
             raise error_at(
                 source, number, "not valid JSON Lines; put one whole record on each line"
             )
-        key = wanted if wanted in record else _key_like(wanted, list(record), cells)
-        if cells and key is not None and isinstance(record[key], int | float):
-            record[key] = str(record[key])
-        if key is None or not isinstance(record[key], str | None):
-            problem = f"no text under {wanted!r}; name it with --column, among {list(record)[:12]}"
+        fields = record if _key_like(wanted, record, cells) else _fields(record, wanted)
+        key = _key_like(wanted, fields, cells)
+        if cells and key is not None and isinstance(fields[key], int | float):
+            fields[key] = str(fields[key])
+        if key is None or not isinstance(fields[key], str | None):
+            problem = f"no text under {wanted!r}; name it with --column, among {list(fields)[:12]}"
             raise error_at(source, number, problem + cells * " (give a tokenized file with -d)")
         yield RawText(record, key, number)
 
 
-def _key_like(wanted: str, keys: list[str], cells: bool) -> str | None:
-    for number, key in enumerate(keys, 1):
+def _key_like(wanted: str, fields: TextRecord, cells: bool) -> str | None:
+    if wanted in fields:
+        return wanted
+    for number, key in enumerate(fields, 1):
         if key.casefold() == wanted.strip().casefold() or (cells and wanted == str(number)):
             return key
     return None

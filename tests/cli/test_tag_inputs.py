@@ -83,6 +83,13 @@ def test_a_records_own_labels_are_kept(tag):
     assert record.items() > own.items() and found(record, "predicted_entities") == ["London"]
 
 
+def test_label_studios_tasks_gain_guesses_beside_their_labels(tag):
+    tasks = json.loads((CASES / "labelstudio-full.json").read_text("utf-8"))
+    records = tag(CASES / "labelstudio-full.json")
+    guesses = [record.pop("entities") for record in records]
+    assert any(guesses) and records == tasks
+
+
 @pytest.mark.parametrize("indent", [None, 2])
 def test_an_array_of_records(tag, indent):
     Path("news").write_text(json.dumps([{"Text": "in London"}, {"Text": "no"}], indent=indent))
