@@ -93,15 +93,17 @@ class _Mender:
     def __init__(self, usual: Sequence[Row], grid: Grid) -> None:
         self.grid = grid
         columns = list(zip(*usual, strict=True))
-        tagged = [2 * sum(map(is_span_tag, column)) > len(column) for column in columns[-1:]]
-        self.applies = grid.separator == " " and len(columns) > 1 and any(tagged)
+        spaced = grid.separator == " " and len(columns) > 1
+        self.tag_first, self.tag_last = (spaced and _are_tags(columns[at]) for at in (0, -1))
         self.width = len(columns)
         self.token_at = int(self.width > 2 and all(map(str.isdecimal, columns[0])))
         self.tags = set(columns[-1]) if columns else set()
 
     def __call__(self, number: int, line: str, cells: Row) -> Row:
         """The row that a line of another width stands for; empty if that is not clear."""
-        if not self.applies:
+        if self.tag_first and self.width == 2 and not self.tag_last and len(cells) > 2:
+            return self._joined(number, cells, 1) if is_span_tag(cells[0]) else ()
+        if not self.tag_last:
             return ()
         at, last, extra = self.token_at, self.width - 1, len(cells) - self.width
         if extra == -1 and is_span_tag(cells[-1]) and (line[0] == " " or self.width == 2):
@@ -112,12 +114,20 @@ class _Mender:
             known = cells[last] in self.tags or cells[last] == OUTSIDE  # then the rest is stray
             fits = is_span_tag(cells[last]) and not known
             return [*cells[:last], " ".join(cells[last:])] if fits else ()
+        return self._joined(number, cells, at) if is_span_tag(cells[-1]) else ()
+
+    def _joined(self, number: int, cells: Row, at: int) -> Row:
+        extra = len(cells) - self.width
         words = cells[at : at + extra + 1]
-        if not is_span_tag(cells[-1]) or any(map(is_span_tag, words[1:])):
+        if any(map(is_span_tag, words[1:])):
             return ()
         token = " ".join(words)
         self.grid.losses.append(Problem("spaced token", number, f"{token[:40]!r} is one token"))
         return [*cells[:at], token, *cells[at + extra + 1 :]]
+
+
+def _are_tags(column: Sequence[str]) -> bool:
+    return 2 * sum(map(is_span_tag, column[:200])) > len(column[:200])
 
 
 def _splitter(separator: str, lines: Sequence[str]) -> Callable[[str], Row]:

@@ -38,8 +38,9 @@ def find_header(head: Sequence[str], request: Request) -> Header | None:
             break
         for separator, names in readings.items():
             spreadsheet = separator in ",;" and request.ends_with(".csv")
+            own_names = separator == "\t" and _only_names(names, head[number : number + 1000])
             alone = spreadsheet and number == 1 and separator == ","
-            if (len(names) > 1 or alone) and is_header(names, request, spreadsheet):
+            if (len(names) > 1 or alone) and is_header(names, request, spreadsheet or own_names):
                 return Header(separator, number, names)
     lines = data_lines(head)
     if not lines:
@@ -64,6 +65,14 @@ def _names(line: str, separator: str) -> list[str]:
     while names and not names[-1]:
         names.pop()
     return names
+
+
+def _only_names(cells: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether several cells never come again in the tagged rows below them, as values would."""
+    if len(cells) < 3 or not any(is_name(cell, layout.WORD_NAMES) for cell in cells):
+        return False
+    values = {value for line in below for value in line.split("\t")}
+    return OUTSIDE in values and len(values.intersection(cells)) <= 1
 
 
 def is_data(cells: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """Records with spans, which count the characters of a text or the tokens of a list."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -219,7 +220,11 @@ def _merge_answers(drafts: Sequence[Draft], questions: set[int]) -> list[Draft]:
 
     def merged() -> Iterator[Draft]:
         for draft in drafts:
-            kept = first.setdefault(draft.text, draft) if id(draft) in questions else draft
+            kept = (
+                first.setdefault(re.sub(r"\s", " ", draft.text), draft)
+                if id(draft) in questions
+                else draft
+            )
             if kept is draft:
                 yield draft
             else:

@@ -116,7 +116,8 @@ def _find_splits(
         tags = [split_tags(v) if isinstance(v, str) else v if is_flat(v) else [] for v in values]
         column = Column([str(tag) for some in tags for tag in some or ()], tag_key)
         named = column.named(layout.TAG_NAMES) or same_name(tag_key, request.tag_column)
-        if not (column.spans or (named and len(column.values) > 1.5 * len(records))):
+        several = len(column.values) > 1.5 * len(records)  # an id such as `s_1` looks like one tag
+        if named + several + column.spans < 2:
             continue
         for text_key in (key for key in texts if key != tag_key):
             strings = [record.get(text_key) for record in records]

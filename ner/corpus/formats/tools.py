@@ -1,7 +1,7 @@
 """What annotation tools wrap around their records, and how they say who has seen one."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from typing import Any
 
 from ner.corpus.formats.counting import TOKENS, UTF16, Counting
@@ -58,6 +58,9 @@ def _flat(value: Any) -> Iterable[Any]:
             return [record for item in inner for record in _flat(item)]
     if texts and all(isinstance(column, dict) for column in value.values()):  # pandas' default
         return [{key: column.get(row) for key, column in value.items()} for row in texts[0]]
+    by_key = texts and all(isinstance(column, list) for column in value.values())
+    if by_key and any(map(_is_words, texts[0])):  # the sentences in one list, their tags in another
+        return [dict(zip(value, row, strict=True)) for row in zip_longest(*value.values())]
     return [value]
 
 

@@ -188,3 +188,20 @@ def test_a_gzipped_corpus_may_expand_only_so_far(tmp_path, monkeypatch):
     (tmp_path / "a.gz").write_bytes(gzip.compress(b"a O\n" * 1001))
     with pytest.raises(DataError, match=r"expands to more than .*unzip it"):
         read(tmp_path / "a.gz")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "TOKEN\tNE-COARSE\tLINK\n# id = a\nNew York\tB-LOC\tQ60\nran\tO\t_\nfar\tO\t_\n",
+        "B-LOC New York\nO ran\nO far\n",
+        json.dumps({"tokens": [["New York", "ran", "far"]], "tags": [["B-LOC", "O", "O"]]}),
+    ],
+)
+def test_rarer_layouts(file, content):
+    assert pairs(read(file(content))) == [(["New York", "ran", "far"], ["B-LOC", "O", "O"])]
+
+
+def test_ids_that_look_like_tags_are_not_read_as_tags():
+    records = [{"id": f"s_{n}", "text": "Ada", "label": [[0, 3, "PER"]]} for n in (1, 2)]
+    assert entities(read(records)) == [("Ada", "PER")] * 2
