@@ -49,7 +49,7 @@ class Config:
     )
     features: tuple[str, ...] = _setting((), "features of your own, by name", shaped=True)
     pretrained: str = _setting(
-        "", "a BERT-family model to fine-tune: a hub name or a folder", shaped=True
+        "", "a BERT-family model to fine-tune: a hub name, a folder, or auto", shaped=True
     )
     max_pieces: int = _setting(256, "word pieces that a pretrained model reads at once", least=96)
     context: bool = _setting(True, "let a pretrained model see a document's other sentences")
@@ -91,13 +91,13 @@ class Config:
         group="training",
     )
     min_epochs: int = _setting(10, "passes over a large corpus, if --epochs is not given", least=1)
-    min_updates: int = _setting(0, "updates to make at least, if --epochs is not given", least=0)
+    min_updates: int = _setting(2000, "updates to make at least, if --epochs is not given", least=0)
     patience: int = _setting(0, "stop after so many dev scores with no better F1; 0 never", least=0)
     batch_size: int = _setting(32, "sentences or tokens in a batch, at most", least=1)
     batch_unit: str = _setting(
         "sentences", "what --batch-size counts", choices=("sentences", "tokens")
     )
-    min_batches: int = _setting(0, "shrink batches until an epoch has so many; 0 never", least=0)
+    min_batches: int = _setting(150, "shrink batches until an epoch has so many; 0 never", least=0)
     sort_batches: bool = _setting(True, "batch sentences of similar length; else draw at random")
     unroll: str = _setting(
         "dynamic",
@@ -106,6 +106,10 @@ class Config:
     )
     optimizer: str = _setting("adam", "the rule that updates weights", choices=("adam", "adagrad"))
     learning_rate: float = _setting(0.001, "the optimiser's step size", least=0)
+    fresh_rate: float = _setting(
+        1.0, "times --learning-rate, for the weights beside a pretrained model's", least=0
+    )
+    zero_output: bool = _setting(False, "start the output layer at zero, not at random")
     warmup_steps: int = _setting(0, "updates over which the step size rises from 0", least=0)
     half_life: float = _setting(0.0, "epochs in which the step size halves; 0 never", least=0)
     linear_decay: bool = _setting(False, "lower the step size to 0 over the run")

@@ -16,7 +16,6 @@ from hypothesis import strategies as st
 import ner
 from ner import api
 from ner.corpus.formats.writing import write
-from ner.corpus.tokenization import tokenize
 from ner.runs.folder import RunFolder
 from tests.trained import *  # noqa: F403 (fixtures)
 from tests.trained import DEV
@@ -151,7 +150,7 @@ def test_offsets_hold_for_any_unicode(hmm):
 
 def test_confidence_is_the_mass_of_all_sequences_with_that_span(hmm):
     tagger, text = ner.load(hmm), "Zorblat Quux visited Paris"
-    offsets, decode = tokenize(text), tagger.featurizer.tagset.outer.decode
+    offsets, decode = tagger.cutter.split(text)[0], tagger.featurizer.tagset.outer.decode
     (sequences,) = tagger.n_best([text.split()], 1000)
     assert sum(p for _, p in sequences) == pytest.approx(1)
     entities = tagger.tag(text)

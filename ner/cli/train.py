@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-dd", "--data-dev", dest="dev", metavar="FILE", help="a corpus that picks the best epoch")
     add("--held-out", type=float, metavar="SHARE", help=_HELD_OUT)
     add("--data-test", dest="test", metavar="FILE", help="a corpus to score once, at the end")
-    add("-vv", "--vectors", action="append", help="a vector file or hub model; repeatable")
+    add("-vv", "--vectors", action="append", help="a file, a hub model or auto; repeatable")
     add("-v", "--vocab", metavar="FILE", help="the words of a vector file that has only numbers")
     add("--gazetteer", metavar="FILE", action="append", help="a list of terms; repeatable")
     add_reading_flags(parser)

@@ -207,9 +207,3 @@ class Conventions:
 def affix(part: str) -> str:
     """Part of a word, as `Conventions` lists it."""
     return plain_marks(part).replace("İ", "i").lower()  # the one letter that would become two
-
-
-def tokenize(text: str) -> list[Offsets]:
-    """The usual tokens of a text."""
-    chunks = regex.finditer(r"\S+", text)
-    return [token for chunk in chunks for token in usual_tokens(text, *chunk.span())]

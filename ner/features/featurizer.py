@@ -15,6 +15,7 @@ from ner.features.bert.feature import Transformer
 from ner.features.characters import Characters
 from ner.features.columns import Columns, read_column
 from ner.features.feature import Feature, Saved, Sources, places_in
+from ner.features.gazetteer import Gazetteer
 from ner.features.templates.feature import Templates
 from ner.features.vectors.frozen import FrozenVectors
 from ner.features.words import Words
@@ -23,7 +24,15 @@ from ner.preprocessing.tagset import UNLABELLED, TagSet
 from ner.preprocessing.words import Text
 
 # In the order in which a model sets their vectors side by side, so add to the end.
-FEATURES: list[type[Feature]] = [Words, Characters, FrozenVectors, Transformer, Templates, Columns]
+FEATURES: list[type[Feature]] = [
+    Words,
+    Characters,
+    FrozenVectors,
+    Transformer,
+    Templates,
+    Columns,
+    Gazetteer,
+]
 
 Kind = TypeVar("Kind", bound=Feature)
 

@@ -26,6 +26,7 @@ class Context:
     static_steps: int | None = None  # T, if the graph is to be unrolled
     embedded: Vectors | None = None  # the encoder's input
     shown: dict[str, Tensor] = field(default_factory=dict)  # what parts offer to be looked at
+    pretrained: list[Tensor] = field(default_factory=list)  # variables that only need tuning
     first_values: list[tuple[str, Values]] = field(default_factory=list)  # by variable scope
 
     def inner_dropout(self, x: Tensor) -> Tensor:

@@ -77,6 +77,7 @@ def first_pieces(transformer: Transformer, arrays: Arrays, context: Context) -> 
     with tf.variable_scope("bert"):
         context.start_from(transformer.pretrained_weights)
         pieces = bert.encode(arrays["pieces"], arrays["positions"], transformer.bert, context)
+        context.pretrained += tf.trainable_variables(f"{tf.get_variable_scope().name}/")
     return tf.gather_nd(pieces, arrays["slots"])
 
 

@@ -38,10 +38,12 @@ def affine(inputs: Tensor, W: Tensor, b: Tensor) -> Tensor:
     return tf.reshape(outputs, [*tf.unstack(tf.shape(inputs))[:-1], W.shape[1]])
 
 
-def dense(inputs: Tensor, size: int, scope: str, axis: str | None = None) -> Tensor:
+def dense(
+    inputs: Tensor, size: int, scope: str, axis: str | None = None, zero: bool = False
+) -> Tensor:
     """`affine` with variables of its own."""
     with tf.variable_scope(scope):
-        W = weights("W", [inputs.shape[-1], size], axes=(None, axis))
+        W = (zeros if zero else weights)("W", [inputs.shape[-1], size], axes=(None, axis))
         b = zeros("b", [size], axes=(axis,))
         return affine(inputs, tf.cast(W, inputs.dtype), tf.cast(b, inputs.dtype))
 

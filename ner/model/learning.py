@@ -1,6 +1,8 @@
 """The network that learns: its gradients, its optimiser and the average of its weights."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 
 from ner.config import reads
 from ner.model.backend import Tensor, tf
@@ -9,6 +11,10 @@ from ner.model.network import Network
 from ner.model.runner import SCOPE
 from ner.preprocessing.batching import Batch, Shapes
 
+OPTIMIZERS = {
+    "adam": tf.train.AdamOptimizer,
+    "adagrad": partial(tf.train.AdagradOptimizer, initial_accumulator_value=1e-8),
+}
 UPKEEP_EVERY = 5  # updates; decay and averaging each cost a pass over all weights, and can wait
 
 
@@ -51,16 +57,22 @@ class TrainingNetwork(Network):
         found = zip(tf.gradients(loss, self.variables), self.variables, strict=True)
         gradients, self._trained = zip(*((g, v) for g, v in found if g is not None), strict=True)
         if self.config.optimizer == "adam":
-            optimizer = tf.train.AdamOptimizer(self.learning_rate)
             # Adam moves every row of a table anyway, and on a dense gradient it is one operation.
             gradients = tuple(map(_dense, gradients, self._trained))
-        else:
-            optimizer = tf.train.AdagradOptimizer(self.learning_rate, 1e-8)
         self.gradients = {v.op.name: g for v, g in zip(self._trained, gradients, strict=True)}
         self.gradient_norm = tf.linalg.global_norm(gradients)
         if limit := self.config.max_grad_norm:
             gradients, _ = tf.clip_by_global_norm(gradients, limit, self.gradient_norm)
-        return optimizer.apply_gradients(zip(gradients, self._trained, strict=True))
+
+        pretrained = {variable.op.name for variable in self.context.pretrained}
+        by_factor = defaultdict(list)  # new weights have further to go than pretrained ones
+        for gradient, variable in zip(gradients, self._trained, strict=True):
+            is_fresh = pretrained and variable.op.name not in pretrained
+            by_factor[self.config.fresh_rate if is_fresh else 1.0].append((gradient, variable))
+        optimizer = OPTIMIZERS[self.config.optimizer]
+        return tf.group(
+            [optimizer(self.learning_rate * k).apply_gradients(by_factor[k]) for k in by_factor]
+        )
 
     def add_decay_op(self) -> tf.Operation:
         """AdamW's decay, of matrices only."""

@@ -78,7 +78,8 @@ class Network:
                 x = self.dropout(x, self.config.input_dropout)
                 h = self.context.shown["hidden"] = self.encoder(x, self.context)
                 h = self.dropout(h, self.config.dropout)
-            scores.append(dense(h, len(self.featurizer.tagset.tags), OUTPUT_LAYER, axis="tags"))
+            K = len(self.featurizer.tagset.tags)
+            scores.append(dense(h, K, OUTPUT_LAYER, "tags", self.config.zero_output))
         return tf.add_n(scores)
 
     def add_loss_op(self) -> Tensor:
@@ -98,4 +99,5 @@ class Network:
         parts = [*self.featurizer.features, self.decoder]
         if not self.context.embedded:
             return read_by(parts, self.config)
-        return read_by([*parts, self.encoder], self.config) | {"input_dropout", "dropout"}
+        own = {"input_dropout", "dropout", "zero_output"}
+        return own | read_by([*parts, self.encoder], self.config)

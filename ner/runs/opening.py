@@ -15,7 +15,7 @@ from ner.errors import DataError, ModelError, NerError, SettingsError
 from ner.evaluation.report import entity_texts
 from ner.features.feature import Sources
 from ner.features.featurizer import Featurizer
-from ner.presets import WITH_FROZEN_VECTORS
+from ner.runs.deriving import as_derived, derive
 from ner.runs.folder import RunFolder
 from ner.runs.history import last_epoch
 from ner.runs.inputs import Inputs, find_from
@@ -68,7 +68,7 @@ def open_run(
     if resume and (path is None or repeat):
         raise SettingsError("--resume needs the run's folder as --model-path, and no --config")
     if resume and path:
-        return _resumed(settings, sources, path)
+        return _resumed(*as_derived(settings, sources), path)
     return _started(settings, sources, path, Path(repeat) if repeat else None)
 
 
@@ -80,12 +80,10 @@ def _started(
     inputs, base = _recalled(record, repeat, sources) if repeat else (Inputs(**sources), {})
     if inputs.init_from:
         base = asdict(RunFolder.existing(inputs.init_from).record()[0]) | base
-    config, derived = _over(base, settings), {}
-    if inputs.vectors and config.embed_size and not config.tune_vectors:
-        derived = {n: v for n, v in WITH_FROZEN_VECTORS.items() if n not in base | settings}
-        config = replace(config, **derived)
+    config = _over(base, settings)
     parent = _parent(inputs, config)
     data = Splits.read(inputs, config.feature_column, parent and parent.cutter)
+    config, inputs, derived = derive(config, inputs, data.train, base | settings)
     if repeat and not sources.get("train") and (split := _changed(data, record["checksums"])):
         logger.warning(f"warning: the {split} data is not what {repeat} records")
 
@@ -96,9 +94,8 @@ def _started(
             folder.require_free()
             write_record(folder.record_file, config, inputs.record(folder.path), data.checksums)
             with _explained(folder), _discarded_on_error(folder), _logged(folder):
-                if derived:
-                    flags = " ".join(f"{flag(name)} {value}" for name, value in derived.items())
-                    logger.info(f"Derived, to suit frozen vectors: {flags}")
+                for line in derived:
+                    logger.info(line)
                 yield _afresh(config, settings, inputs, data, folder, parent)
 
 

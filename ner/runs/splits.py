@@ -65,9 +65,10 @@ class Splits:
 
         share = HELD_OUT * (entities >= ENOUGH_TO_SPARE)
         share = 0 if dev else share if inputs.held_out is None else inputs.held_out
+        cut_dev = dev and _joined([cutter.for_learning(dev) if dev.texts else dev])
         if share:
             train, dev = _held_out(train, share)
-        cut_dev = dev and _joined([cutter.for_learning(dev) if dev.texts else dev])
+            cut_dev = dev
         read_as = {"train": train, "dev": cut_dev, "test": test}
         checksums = {name: _checksum(corpus) for name, corpus in read_as.items() if corpus}
         dev = _unseen(dev, train) if dev and share else dev

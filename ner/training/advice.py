@@ -1,13 +1,19 @@
 """Plain words before and after a run: what was derived, what is idle, and what to try next."""
 
 import logging
+from collections.abc import Iterator
 
 from ner.config import flag
-from ner.runs.history import History
+from ner.corpus.sentence import Corpus
+from ner.runs.history import History, last_epoch
 from ner.runs.opening import Run
 from ner.training.fitter import Fitter
 
 logger = logging.getLogger(__name__)
+
+RISE = 0.005  # of the dev F1 in the last epoch
+FEW_DEV_ENTITIES = 100  # with fewer, F1 is uncertain by ten points
+FEW_TO_LEARN_FROM = 5000  # entities
 
 
 def describe_plan(run: Run, fitter: Fitter) -> None:
@@ -26,4 +32,43 @@ def describe_plan(run: Run, fitter: Fitter) -> None:
 
 
 def advise(run: Run, history: History) -> None:
-    pass
+    for word in (*_on_length(run, history), *_on_dev(run), *_on_preset(run)):
+        logger.info(f"\nNote: {word}")
+
+
+def _on_length(run: Run, history: History) -> Iterator[str]:
+    config, updates = run.config, int(history[-1]["steps"])
+    scores = [row["dev_f1"] for row in history if "dev_f1" in row]
+    # Under linear decay the last epoch is meant to be the best.
+    rising = len(scores) > 1 and not config.linear_decay and scores[-1] > max(scores[:-1]) + RISE
+    if config.epochs and config.decoder != "hmm" and 2 * updates < config.min_updates:
+        yield (
+            f"{updates:,} updates are few, and the model is probably still improving; "
+            f"without --epochs it would get {config.min_updates:,}."
+        )
+    elif rising:
+        longer = 2 * last_epoch(history)
+        yield f"the dev F1 was still improving; go on with --resume --epochs {longer}."
+
+
+def _on_dev(run: Run) -> Iterator[str]:
+    if run.data.dev and (entities := _entities(run.data.dev)) < FEW_DEV_ENTITIES:
+        yield (
+            f"{entities} dev entities are too few to choose by, or to trust their score; "
+            "they are worth more as training data."
+        )
+    if not (run.data.dev or run.data.test):
+        yield "nothing was held out, so there is no score; `sweep --folds 5` estimates one."
+
+
+def _on_preset(run: Run) -> Iterator[str]:
+    config = run.config
+    if config.pretrained or run.start or _entities(run.data.train) >= FEW_TO_LEARN_FROM:
+        return
+    from_nothing = not (config.templates and config.decoder == "crf") and not run.sources.vectors
+    quick = ", and --preset crf is quick and needs no download" * from_nothing
+    yield f"on so little data --preset bert is usually far more accurate{quick}."
+
+
+def _entities(corpus: Corpus) -> int:
+    return sum(map(len, corpus.spans()))

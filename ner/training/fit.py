@@ -18,13 +18,15 @@ def fit(run: Run) -> None:
     """Preprocess, then train epoch by epoch, score on dev, and keep the best model."""
     config, data, folder, history = run.config, run.data, run.folder, run.folder.history()
 
+    # A model that needs other columns never tags raw text.
+    train = data.train if config.feature_column else data.cutter.for_learning(data.train)
     featurizer = run.featurizer
     if not featurizer:
-        featurizer = load_and_preprocess_data(config, data.train, run.sources, data.cutter)
+        featurizer = load_and_preprocess_data(config, train, run.sources, data.cutter)
     run.keep(featurizer)
 
     kind = HmmFitter if config.decoder == "hmm" else Trainer
-    trainer = kind(featurizer, data.train, data.dev, run.start)
+    trainer = kind(featurizer, train, data.dev, run.start)
     session, weights, best_guess = trainer.session, trainer.model.weights, None
     describe_plan(run, trainer)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ner.config import Config, reads
 from ner.preprocessing.batching import Examples
 
-SMALLEST_BATCH = {"sentences": 4, "tokens": 64}
+SMALLEST_BATCH = {"sentences": 4, "tokens": 256}
 SHORTEST_EPOCH = 200  # updates; the step size must not wind down before a small corpus is learnt
 
 

@@ -23,6 +23,7 @@ from ner.config import Config
 from ner.corpus.formats.writing import format_columns
 from ner.corpus.schemes import BIO
 from ner.corpus.sentence import Corpus
+from ner.features.language import ENGLISH
 from ner.features.vectors.sources import is_model
 from ner.runs.folder import RunFolder
 
@@ -178,10 +179,11 @@ def bert(bench: Bench) -> Iterator[Row]:
     job = {
         "train": [(sentence.tokens, sentence.tags) for sentence in train],
         "text": dice.sample(_tokens(bench.test), BERT_SENTENCES),
+        "name": ENGLISH.pretrained,
         "dtype": ask(ours.native_precision)["dtype"],
     }
     we = ask(ours.fine_tune, **job)
-    job |= {"name": config.pretrained, "frozen_share": config.frozen_share}
+    job |= {"frozen_share": config.frozen_share}
     they = ask(transformers_peer.fine_tune, peer_python(), **job, updates=we["updates"])
     for part in ("training", "tagging"):
         our, their = (side | {"seconds": side[part]} for side in (we, they))

@@ -66,11 +66,13 @@ def tag_singly(model: str, texts: list[str]) -> Answer:
     return {"seconds": timed(ner.load(model).tag, texts)[0]}
 
 
-def fine_tune(train: list, text: Sentences, dtype: str) -> Answer:
+def fine_tune(name: str, train: list, text: Sentences, dtype: str) -> Answer:
     """One pass over `train`, then tagging `text`, sentence by sentence and as they are written."""
     from ner.model.learning import Step
 
-    config = Config.create("bert", context=False, recase=False, precision=dtype, min_batches=0)
+    config = Config.create(
+        pretrained=name, context=False, recase=False, precision=dtype, min_batches=0
+    )
     trainer = _trainer(config, ner.read(train), ner.read(train[:1]), [])
     examples = trainer.examples
     batches = examples.minibatches(config.batch_size, "tokens", random=np.random.default_rng(0))

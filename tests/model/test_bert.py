@@ -19,6 +19,7 @@ from ner.features.hub import WordPieces, load_tokenizer, model_file
 from ner.model import bert
 from ner.model.backend import new_graph, tf
 from ner.model.checkpoints import Variables
+from ner.model.tuned.memory import remembered
 from ner.model.tuned.session import new_session
 from ner.preprocessing.batching import Examples
 from ner.preprocessing.words import Text
@@ -178,3 +179,26 @@ def test_an_unsuitable_model_is_named(tiny_bert, tmp_path, change, message):
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(ner.NerError, match=message):
         ner.load(config.parent)
+
+
+def test_remembered_rows_are_worked_out_once():
+    with new_graph() as graph:
+        rows, calls = tf.placeholder(tf.int32, [None, 2]), tf.Variable(0.0)
+
+        def function():
+            return tf.cast(rows, tf.float32)[:, :, None] + 100 * calls.assign_add(1.0)
+
+        values = remembered(function, rows, [2, 1])
+    with new_session(graph) as session:
+        session.run(calls.initializer)
+        found = [session.run(values, {rows: r})[0, :, 0].tolist() for r in ([[1, 2]], [[2, 1]]) * 2]
+    assert found == [[101, 102], [202, 201]] * 2
+
+
+def test_new_weights_take_larger_steps_than_pretrained_ones(tiny_bert, tmp_path):
+    """Adam's first step is as long as its rate."""
+    settings = {"pretrained": str(tiny_bert), "epochs": 1, "warmup_steps": 0, "weight_decay": 0}
+    settings |= {"learning_rate": 0.01, "zero_output": False, "verbose": False}
+    after = ner.train(TRAIN[:1], model_path=tmp_path / "run", **settings).weights()
+    steps = [np.abs(after[f"model/{name}/b"]).max() for name in ("output", "features/bert/norm")]
+    assert steps == pytest.approx([0.1, 0.01], rel=0.01)

@@ -46,7 +46,13 @@ def test_a_small_corpus_gets_smaller_batches_and_more_epochs_unless_those_are_gi
 
 
 def test_a_stretched_run_with_no_dev_data_keeps_its_last_model_and_resumes(train):
-    settings = {"preset": "crf", "batch_size": 10, "min_epochs": 2, "min_updates": 24}
+    settings = {
+        "preset": "crf",
+        "batch_size": 10,
+        "min_batches": 0,
+        "min_epochs": 2,
+        "min_updates": 24,
+    }
     tagger, history = train(FEW, **settings)
     assert [(row["epoch"], row["steps"]) for row in history] == [(3, 12), (6, 24)]
     assert not any("dev_f1" in row for row in history)
@@ -165,3 +171,21 @@ def test_frozen_vectors_replace_word_embeddings_and_serve_new_words_once_saved(t
     tagger = ner.load(folder)
     assert tagger.featurizer.features[0].vocabulary.words == []
     assert tagger.tag_tokens([[places[-1]], [things[-1]]]) == [["B-LOC"], ["O"]]
+
+
+@pytest.mark.parametrize(
+    ("dev", "settings", "due"),
+    [
+        (None, {"preset": "crf", "epochs": 1}, {"still improving", "no score", "preset bert"}),
+        (FEW[:5], {"preset": "hmm"}, {"too few to choose", "preset bert"}),
+        (
+            DEV,
+            {"preset": "crf", "epochs": 2, "min_updates": 0, "batch_size": 40, "min_batches": 0},
+            {"still improving", "preset bert"},
+        ),
+    ],
+)
+def test_a_run_ends_with_the_words_that_are_due(tmp_path, capsys, dev, settings, due):
+    ner.train(FEW, dev, model_path=tmp_path / "run", **settings)
+    said, words = capsys.readouterr().err, ("still improving", "no score", "too few to choose")
+    assert {word for word in (*words, "preset bert") if word in said} == due

@@ -14,7 +14,8 @@ from ner.preprocessing.batching import Examples
 from ner.preprocessing.words import Text
 
 
-@reads("max_pieces", "context", "recase", "frozen_share", "precision", "inner_dropout")
+@reads("max_pieces", "context", "recase", "frozen_share", "precision")
+@reads("inner_dropout", "fresh_rate")
 @dataclass(frozen=True)
 class Transformer(Feature):
     name = "bert"

@@ -36,7 +36,8 @@ class PackedExamples(Examples):
     tagged_at_once = PIECES_AT_ONCE
 
     def shapes(self) -> Shapes:
-        rows: tuple[np.dtype, list[int | None]] = (self.pieces.dtype, [None, None])
+        fixed: list[int | None] = [self.batch_rows, self.pieces.shape[1]]
+        rows = self.pieces.dtype, fixed if self.batch_rows else [None, None]
         return super().shapes() | {"pieces": rows, "positions": rows}
 
     def for_training(self) -> "PackedExamples":
