@@ -21,8 +21,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs 
 
 import ner
 from ner.corpus.cutting import Cutter
+from ner.corpus.cutting.tokenization import Offsets, has_unspaced
 from ner.corpus.sentence import Corpus, Sentence
-from ner.corpus.tokenization import Offsets, has_unspaced
 from ner.evaluation.scores import Counts
 
 BIN_EDGES = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)  # finer where most entities are

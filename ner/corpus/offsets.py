@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise
 
-from ner.corpus.fitting import Offsets, denied_between, in_tokens, labels_at, sentences_of, tags_of
+from ner.corpus.cutting.fitting import (
+    Offsets,
+    denied_between,
+    in_tokens,
+    labels_at,
+    sentences_of,
+    tags_of,
+)
 from ner.corpus.schemes import BIO, Span
 from ner.corpus.sentence import Corpus, LabelledText, Origin, Problem, Sentence
 

@@ -1,5 +1,6 @@
 """The jobs: each gives both sides the same input, and yields rows of the table."""
 
+import json
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -43,7 +44,7 @@ class Row(NamedTuple):
 class Bench:
     """What the jobs share."""
 
-    data: Path  # has assignment/, conll2003/ and wnut17/
+    data: Path  # has assignment/, conll2003/, crossner/ and wnut17/
     runs: Path  # has the folders that `reproduce conll2003` made
     vectors: list[str]
     spacy_model: str
@@ -191,6 +192,21 @@ def bert(bench: Bench) -> Iterator[Row]:
         yield Row(f"`bert` {part}, {BERT_SENTENCES} sentences", our, peer, their)
 
 
+def small_corpora(bench: Bench) -> Iterator[Row]:
+    """Whole processes, from a few hundred sentences to the test set's tags, with no dev data."""
+    dtype = ask(ours.native_precision)["dtype"]
+    for domain in ("ai", "music", "politics"):
+        train, test = (bench.data / "crossner" / domain / f"{n}.txt" for n in ("train", "test"))
+        folder, gold = RunFolder(bench.scratch / domain), ner.read(test)
+        flags = ["--preset", "bert", "-dt", train, "--data-test", test, "-m", folder.path]
+        we = ask(ours.command, arguments=["train", *flags])
+        we["f1"] = json.loads(folder.test_scores.read_bytes())["f1"]
+        job: Answer = {"train": [(s.tokens, s.tags) for s in ner.read(train)], "text": _tokens(gold)}
+        job |= {"name": ENGLISH.pretrained, "dtype": dtype}
+        they = _scored(ask(transformers_peer.small_corpus, peer_python(), **job), gold)
+        yield Row(f"`bert` on CrossNER's `{domain}`", we, f"Transformers, {dtype}", they)
+
+
 def commands(bench: Bench) -> Iterator[Row]:
     """What surrounds the inner loops."""
     files = [bench.data / "assignment" / f"{name}.conll" for name in ("train", "dev")]
@@ -226,5 +242,5 @@ def scoring(bench: Bench) -> Iterator[Row]:
 
 JOBS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     job.__name__: job
-    for job in (epochs, static, crf, tagging, other_inputs, text, bert, commands, scoring)
+    for job in (epochs, static, crf, tagging, other_inputs, text, bert, small_corpora, commands, scoring)
 }

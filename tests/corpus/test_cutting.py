@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ner.corpus.cutting import Cutter
-from ner.corpus.fitting import labelled_texts
+from ner.corpus.cutting.fitting import labelled_texts
 from ner.corpus.offsets import cut_alike, cut_into_sentences
 from ner.corpus.reading import read
 from ner.corpus.schemes import Span

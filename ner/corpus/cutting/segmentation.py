@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 
-from ner.corpus.tokenization import UNSPACED, Offsets, compile_pattern
+from ner.corpus.cutting.tokenization import UNSPACED, Offsets, compile_pattern
 
 SURE = -10  # in doubt, cut: a tagger can join the pieces of a name, but never part a word
 

@@ -5,8 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 
-from ner.corpus.sentence_ends import ORDINAL, Endings, is_abbreviation, is_short_number, with_mark
-from ner.corpus.tokenization import (
+from ner.corpus.cutting.sentence_ends import (
+    ORDINAL,
+    Endings,
+    is_abbreviation,
+    is_short_number,
+    with_mark,
+)
+from ner.corpus.cutting.tokenization import (
     Conventions,
     affix,
     has_unspaced,

@@ -9,14 +9,14 @@ from unicodedata import east_asian_width
 
 import regex
 
-from ner.corpus.abbreviations import (
+from ner.corpus.cutting.abbreviations import (
     ABBREVIATIONS,
     AFTER_ORDINALS,
     BEFORE_NUMBERS,
     BEFORE_ORDINALS,
     OPENERS,
 )
-from ner.corpus.tokenization import UNSPACED, Offsets, compile_pattern
+from ner.corpus.cutting.tokenization import UNSPACED, Offsets, compile_pattern
 
 ORDINAL = "0."  # stands for every short number with a period
 NARROW, WIDE = 40, 160  # prose is seldom wrapped at fewer columns, and never at more

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from ner.corpus.rules_of_tokens import CLEARLY, RARE, Rules
+from ner.corpus.cutting.rules_of_tokens import CLEARLY, RARE, Rules
+from ner.corpus.cutting.sentence_ends import Endings, with_mark
+from ner.corpus.cutting.tokenization import Conventions, Offsets, affix, joint_at
 from ner.corpus.sentence import LabelledText
-from ner.corpus.sentence_ends import Endings, with_mark
-from ner.corpus.tokenization import Conventions, Offsets, affix, joint_at
 
 HABIT = 0.02  # of all spans: so many must end between two letters, or cross lines, to be meant
 LONGEST_AFFIX = 8

@@ -5,8 +5,14 @@ from itertools import pairwise
 
 import regex
 
-from ner.corpus.abbreviations import ENGLISH, ENGLISH_OPENERS
-from ner.corpus.tokenization import ADDRESS_OR_CLITIC, SYMBOL, WORD, Offsets, compile_pattern
+from ner.corpus.cutting.abbreviations import ENGLISH, ENGLISH_OPENERS
+from ner.corpus.cutting.tokenization import (
+    ADDRESS_OR_CLITIC,
+    SYMBOL,
+    WORD,
+    Offsets,
+    compile_pattern,
+)
 
 _PARTS = {
     "abbreviation": "|".join(map(regex.escape, ENGLISH)),

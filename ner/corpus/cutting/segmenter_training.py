@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner.corpus.segmentation import (
+from ner.corpus.cutting.segmentation import (
     DIGITS_ALIKE,
     SURE,
     Segmenter,
@@ -15,7 +15,7 @@ from ner.corpus.segmentation import (
     gap_features,
     has_open_gap,
 )
-from ner.corpus.tokenization import Offsets
+from ner.corpus.cutting.tokenization import Offsets
 
 MAX_GAPS = 400_000  # to learn from; the words of the rest are still known
 LONGEST_WORD = 20

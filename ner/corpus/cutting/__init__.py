@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
-from ner.corpus.fitting import labelled_texts, sentences_of, with_other_tokens
-from ner.corpus.rules_of_spans import rules_of_spans
-from ner.corpus.rules_of_tokens import rules_of_tokens
+from ner.corpus.cutting.fitting import labelled_texts, sentences_of, with_other_tokens
+from ner.corpus.cutting.rules_of_spans import rules_of_spans
+from ner.corpus.cutting.rules_of_tokens import rules_of_tokens
+from ner.corpus.cutting.segmentation import Segmenter
+from ner.corpus.cutting.sentence_ends import Endings, possible_ends
+from ner.corpus.cutting.tokenization import Conventions, Offsets, usual_tokens
 from ner.corpus.schemes import BIO, TOKEN
-from ner.corpus.segmentation import Segmenter
 from ner.corpus.sentence import Corpus
-from ner.corpus.sentence_ends import Endings, possible_ends
-from ner.corpus.tokenization import Conventions, Offsets, usual_tokens
 
 REMEMBERED_CHUNKS = 100_000
 LONGEST_REMEMBERED = 30
@@ -35,7 +35,7 @@ class Cutter:
 
     def learned_from(self, train: Corpus) -> "Cutter":
         """These rules, and those that it takes to cut text as `train` is labelled."""
-        from ner.corpus.segmenter_training import train_segmenter  # NumPy is slow to import
+        from ner.corpus.cutting.segmenter_training import train_segmenter  # NumPy is slow to import
 
         if train.texts:
             texts = [(labelled, self.split(labelled.text)) for labelled in labelled_texts(train)]
@@ -105,7 +105,7 @@ class Cutter:
         A segmenter errs on new text. So that a model learns to bear that, a corpus cut into words
         gains each sentence again as a segmenter that had not seen it would miscut it.
         """
-        from ner.corpus.segmenter_training import trial_cuts
+        from ner.corpus.cutting.segmenter_training import trial_cuts
 
         if corpus.texts or not self.segmenter or corpus.scheme is TOKEN:
             return self._cut_again(corpus, fitted=True)
@@ -165,7 +165,7 @@ class _FirstCutter(Cutter):
         return Cutter().learned_from(train)
 
     def split(self, text: str) -> list[list[Offsets]]:
-        from ner.corpus.first_cuts import split_as_at_first  # slow to import
+        from ner.corpus.cutting.first_cuts import split_as_at_first  # slow to import
 
         return split_as_at_first(text)
 
