@@ -45,7 +45,9 @@ class Fitter:
         self.dev_examples = featurizer.labelled(self.dev)
         with new_graph():
             tf.set_random_seed(self.config.seed)
-            self.model = TaggingNetwork(featurizer, self.dev_examples.shapes())
+            self.model = TaggingNetwork(
+                featurizer, self.examples.shapes() | self.dev_examples.shapes()
+            )
             on_first_weights = self.add_learning()
             self.state = Variables(tf.global_variables())  # with the optimiser's
             initialize = tf.global_variables_initializer()
@@ -76,9 +78,13 @@ class Fitter:
         return self.dev.with_tags(tags, self.tagger.featurizer.tagset.outer), loss
 
     def tags_and_loss(self, examples: Examples) -> tuple[list[list[str]], float]:
-        answer = self.tagger.featurizer.tagset.answer
+        tagset = self.tagger.featurizer.tagset
+        if "allowed" in self.model.placeholders.keys() - examples.per_token:
+            # The other split has unknown labels; here, each token allows its own alone.
+            allowed = examples.per_token["labels"][:, None] == range(len(tagset.tags))
+            examples = examples.with_arrays(allowed=allowed)
         results = self.tagger.per_sentence(
-            examples, ["path", "losses"], lambda path, losses: (answer(path), sum(losses))
+            examples, ["path", "losses"], lambda path, losses: (tagset.answer(path), sum(losses))
         )
         loss = sum(loss for _, loss in results) / int(examples.lengths.sum())
         return [tags for tags, _ in results], require_finite(loss)

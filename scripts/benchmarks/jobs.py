@@ -201,7 +201,10 @@ def small_corpora(bench: Bench) -> Iterator[Row]:
         flags = ["--preset", "bert", "-dt", train, "--data-test", test, "-m", folder.path]
         we = ask(ours.command, arguments=["train", *flags])
         we["f1"] = json.loads(folder.test_scores.read_bytes())["f1"]
-        job: Answer = {"train": [(s.tokens, s.tags) for s in ner.read(train)], "text": _tokens(gold)}
+        job: Answer = {
+            "train": [(s.tokens, s.tags) for s in ner.read(train)],
+            "text": _tokens(gold),
+        }
         job |= {"name": ENGLISH.pretrained, "dtype": dtype}
         they = _scored(ask(transformers_peer.small_corpus, peer_python(), **job), gold)
         yield Row(f"`bert` on CrossNER's `{domain}`", we, f"Transformers, {dtype}", they)
@@ -242,5 +245,16 @@ def scoring(bench: Bench) -> Iterator[Row]:
 
 JOBS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     job.__name__: job
-    for job in (epochs, static, crf, tagging, other_inputs, text, bert, small_corpora, commands, scoring)
+    for job in (
+        epochs,
+        static,
+        crf,
+        tagging,
+        other_inputs,
+        text,
+        bert,
+        small_corpora,
+        commands,
+        scoring,
+    )
 }

@@ -189,3 +189,10 @@ def test_a_run_ends_with_the_words_that_are_due(tmp_path, capsys, dev, settings,
     ner.train(FEW, dev, model_path=tmp_path / "run", **settings)
     said, words = capsys.readouterr().err, ("still improving", "no score", "too few to choose")
     assert {word for word in (*words, "preset bert") if word in said} == due
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_only_one_split_may_have_unknown_labels(train, order):
+    partly = [(TOUCHING[0][0], ["B-PER", "?", "O", "B-PER", "I-PER"])] * 3 + TOUCHING
+    _, [row] = train(*[partly, TOUCHING][::order], preset="hmm")
+    assert row["dev_f1"] == 1 and 0 < row["dev_loss"] < 0.5
