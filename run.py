@@ -4,6 +4,7 @@
     train, evaluate, shell    the assignment's three verbs
     tag, weights              use a trained tagger, and look at it
     check, convert, embed     prepare data
+    review                    find wrong labels, and the texts to label next
     score, compare            judge predictions
     download, reproduce       repeat published experiments
 

@@ -3,7 +3,7 @@
     tagger = ner.train("train.conll", "dev.conll", preset="bilstm-crf")  # or ner.load(run_folder)
     tagger.tag("Ada Lovelace lived in London.")
 
-Each name is imported on first use, and only `train` and `load` bring in TensorFlow.
+Each name is imported on first use, and only `train`, `load` and `review` bring in TensorFlow.
 """
 
 import importlib
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ner.corpus.reading import read
     from ner.corpus.sentence import Corpus, Sentence
     from ner.evaluation.scores import Scores
+    from ner.studies.review import review
     from ner.tagger import Entity, Tagger
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "TrainingError",
     "load",
     "read",
+    "review",
     "score",
     "train",
 ]
@@ -40,6 +42,7 @@ _MODULES = {
     "ner.corpus.reading": ("read",),
     "ner.corpus.sentence": ("Corpus", "Sentence"),
     "ner.evaluation.scores": ("Scores",),
+    "ner.studies.review": ("review",),
     "ner.tagger": ("Entity", "Tagger"),
 }
 

@@ -11,6 +11,7 @@ from ner import logs, machine
 from ner.corpus.reading import ReadOptions, Source, is_series, read_pair
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import FilePath
+from ner.corpus.unlabelled import Unlabelled, as_sources
 from ner.errors import ModelError
 from ner.evaluation import scores
 from ner.evaluation.matching import check_aligned
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def train(
-    train: Source | Iterable[FilePath | Corpus],
+    train: Source | Iterable[FilePath | Corpus] | None = None,
     dev: Source | None = None,
     *,
     test: Source | None = None,
@@ -29,6 +30,10 @@ def train(
     vectors: FilePath | Sequence[FilePath] = (),
     vocab: FilePath | None = None,
     gazetteer: FilePath | Sequence[FilePath] = (),
+    teacher: "FilePath | Tagger | None" = None,
+    unlabelled: Unlabelled | None = None,
+    column: str | None = None,
+    documents: str | None = None,
     model_path: FilePath | None = None,
     init_from: FilePath | None = None,
     resume: bool = False,
@@ -52,6 +57,10 @@ def train(
         vectors: one or more vector files or hub models.
         vocab: the words of a vector file that has only numbers.
         gazetteer: one or more files with a term on each line, and perhaps a tab and its type.
+        teacher: a run folder, a hub's tagger or a `Tagger`, whose labels for `unlabelled` are
+            learnt too. With one, `train` may be left out.
+        unlabelled: one or more files of raw or tokenized text, a corpus, or a list of texts.
+        column, documents: what a text of `unlabelled` is, as for the verb `tag`.
         model_path: a new folder for the run; by default `results/<preset>/<time>`.
         init_from: a run folder whose model to fine-tune.
         resume: go on with the run in `model_path`, on the same data.
@@ -69,12 +78,16 @@ def train(
         encoding=encoding, token_column=token_column, tag_column=tag_column, tag_names=tag_names
     )
     sources = {
-        "train": _parts(train),
+        "train": None if train is None and (teacher or resume) else _parts(train),
         "dev": dev,
         "test": test,
         "vectors": _parts(vectors) if vectors else None,
         "vocab": vocab,
         "gazetteer": _parts(gazetteer) if gazetteer else None,
+        "teacher": teacher,
+        "unlabelled": None if unlabelled is None else as_sources(unlabelled),
+        "column": column,
+        "documents": documents,
         "init_from": init_from,
         "held_out": held_out,
         "reading": reading if any(reading.values()) else None,

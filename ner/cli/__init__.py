@@ -20,12 +20,13 @@ VERBS = {
     "score": "score predictions against gold labels",
     "compare": "test whether one system is really better than another",
     "check": "show how a corpus is understood, and what would spoil a run",
+    "review": "list labels that look wrong, or pick the texts to label next",
     "convert": "rewrite a corpus in another format or tag scheme",
     "reproduce": "run published experiments and print our figures beside theirs",
     "download": "fetch a public data set",
     "embed": "train skip-gram word vectors on raw text",
 }
-_RUN_A_MODEL = ("train", "evaluate", "tag", "shell", "weights", "reproduce")
+_RUN_A_MODEL = ("train", "evaluate", "tag", "shell", "weights", "review", "reproduce")
 
 
 class _Parser(argparse.ArgumentParser):

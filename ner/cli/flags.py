@@ -2,6 +2,7 @@
 
 import argparse
 
+from ner.corpus.raw_text import DOCUMENTS
 from ner.corpus.reading import ReadOptions
 
 
@@ -17,6 +18,15 @@ def add_column_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--column", default="text", metavar="KEY", help="where records hold text (default: text)"
     )
+
+
+def add_unlabelled_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of the verbs that put a model to work on text that nobody has labelled."""
+    add = parser.add_argument_group("unlabelled text").add_argument
+    meaning = "raw text as for `tag`, or a tokenized corpus; repeatable"
+    add("--unlabelled", metavar="FILE", action="append", help=meaning)
+    add("--column", metavar="KEY", help="where its records hold text (default: text)")
+    add("--documents", choices=DOCUMENTS, help="what makes one text, as for `tag`")
 
 
 def add_force_flag(parser: argparse.ArgumentParser) -> None:

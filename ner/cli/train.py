@@ -6,13 +6,14 @@ import shlex
 from dataclasses import Field, fields
 from typing import Any
 
-from ner.cli.flags import add_reading_flags, reading_options
+from ner.cli.flags import add_reading_flags, add_unlabelled_flags, reading_options
 from ner.config import Config, flag
 from ner.presets import PRESETS
 
 logger = logging.getLogger(__name__)
 
-_SOURCES = ("train", "dev", "test", "held_out", "vectors", "vocab", "gazetteer", "init_from")
+_SOURCES = ["train", "dev", "test", "held_out", "vectors", "vocab", "gazetteer", "init_from"]
+_SOURCES += ["teacher", "unlabelled", "column", "documents"]
 _HELD_OUT = "share of --data-train to use as dev data (default: 0.1 of a large corpus, else 0)"
 
 
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--config", metavar="FILE", help="repeat the run that this config.json records")
     add("--init-from", metavar="DIR", help="fine-tune the model of this run folder")
 
-    add = parser.add_argument_group("data", "With no -dt, the bundled sample.").add_argument
+    add = parser.add_argument_group("data", "By default, the bundled sample.").add_argument
     add(
         "-dt",
         "--data-train",
@@ -40,6 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-vv", "--vectors", action="append", help="a file, a hub model or auto; repeatable")
     add("-v", "--vocab", metavar="FILE", help="the words of a vector file that has only numbers")
     add("--gazetteer", metavar="FILE", action="append", help="a list of terms; repeatable")
+    add("--teacher", metavar="MODEL", help="also learn from this model's labels for --unlabelled")
+    add_unlabelled_flags(parser)
     add_reading_flags(parser)
 
     for setting in fields(Config)[1:]:

@@ -18,6 +18,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ner.config import Config
+from ner.corpus.sentence import Corpus
 from ner.errors import ModelError, NerError, SettingsError
 from ner.features.featurizer import Featurizer
 from ner.features.storage import read_saved, write_saved
@@ -25,6 +26,7 @@ from ner.files import sync, write_text
 from ner.runs.history import History, best_epoch, last_epoch
 from ner.runs.migration import upgrade_featurizer, upgrade_record
 from ner.runs.record import Record, read_record
+from ner.runs.taught import parse_taught
 
 
 @contextmanager
@@ -49,6 +51,7 @@ class RunFolder:
         self.aligned_results, self.report = self.path / "results.txt", self.path / "report.html"
         self.test_predictions = self.path / "test_predictions.conll"
         self.test_scores = self.path / "test_scores.json"
+        self.taught = self.path / "taught.jsonl"
         self.model, self._lock = self.path / "model", self.path / ".lock"
         self._featurizer = self.model / "featurizer.npz"
         self._entities = self.model / "entities.json"
@@ -104,7 +107,7 @@ class RunFolder:
         for directory in (self.model, self.events):
             shutil.rmtree(directory, ignore_errors=True)
         with suppress(OSError):
-            for path in (self.log, self.record_file, self.metrics, self._lock):
+            for path in (self.log, self.record_file, self.metrics, self.taught, self._lock):
                 path.unlink(missing_ok=True)
             self.path.rmdir()
 
@@ -131,6 +134,11 @@ class RunFolder:
         """The entities of the training data, for the report's scores on seen and unseen ones."""
         with _reading(self._entities):
             return set(json.loads(self._entities.read_bytes()))
+
+    def read_taught(self) -> Corpus:
+        """The sentences that a teacher labelled for this run."""
+        with _reading(self.taught):
+            return parse_taught(self.taught.read_bytes(), self.taught.name)
 
     def write_preprocessing(self, featurizer: Featurizer, entities: set[str]) -> None:
         self.model.mkdir(exist_ok=True)

@@ -9,9 +9,11 @@ from typing import Any
 from ner.corpus.reading import ReadOptions, Source
 from ner.errors import DataError, SettingsError
 from ner.features.vectors.pieces import split_dimension
+from ner.tagger import Tagger
 
 _IN_MEMORY = "(in memory)"
-_LISTS = ("train", "vectors", "gazetteer")
+_LISTS = ("train", "vectors", "gazetteer", "unlabelled")
+_PLAIN = ("reading", "held_out", "column", "documents")  # values, and not places
 
 
 def sample_file(name: str) -> Path:
@@ -23,7 +25,7 @@ def sample_file(name: str) -> Path:
 
 @dataclass(frozen=True)
 class Inputs:
-    """A run's sources. With no training data, it learns from the bundled sample."""
+    """A run's sources. With no training data and no teacher, it learns from the bundled sample."""
 
     train: Sequence[Source] = ()
     dev: Source | None = None
@@ -34,8 +36,18 @@ class Inputs:
     reading: ReadOptions = field(default_factory=ReadOptions)
     held_out: float | None = None  # the share of `train` that serves as dev data
     gazetteer: Sequence[str | os.PathLike[str]] = ()
+    teacher: str | os.PathLike[str] | Tagger | None = None
+    unlabelled: Sequence[Source] = ()
+    column: str | None = None  # these two say what a text of `unlabelled` is, as for `tag`
+    documents: str | None = None
 
     def __post_init__(self) -> None:
+        if bool(self.teacher) != bool(self.unlabelled):
+            raise SettingsError("a --teacher labels the text of --unlabelled; give both")
+        if (self.column or self.documents) and not self.unlabelled:
+            raise SettingsError("--column and --documents are for --unlabelled; leave them out")
+        if self.teacher and self.held_out and not self.train:
+            raise SettingsError("a teacher's labels cannot judge a model; give -dd, not --held-out")
         if self.held_out is not None and (self.dev is not None or not 0 <= self.held_out <= 0.5):
             raise SettingsError("--held-out is a share from 0 to 0.5, in place of --data-dev")
         if self.vocab and not self.vectors:
@@ -76,7 +88,7 @@ class Inputs:
 
 def _each_source(change: Callable[[Any], str], inputs: Mapping[str, Any]) -> dict[str, Any]:
     def changed(name: str, value: Any) -> Any:
-        if name in ("reading", "held_out") or value is None:
+        if name in _PLAIN or value is None:
             return value
         return list(map(change, value)) if name in _LISTS else change(value)
 
@@ -87,8 +99,10 @@ def _exists(source: Path) -> bool:
     return source.exists() or Path(split_dimension(source)[0]).exists()
 
 
-def name_from(folder: Path, source: Source) -> str:
+def name_from(folder: Path, source: Source | Tagger) -> str:
     """How the record in `folder` names a source."""
+    if isinstance(source, Tagger):
+        return name_from(folder, source.source) if source.source else _IN_MEMORY
     if not isinstance(source, str | os.PathLike):
         return _IN_MEMORY
     if not source or not _exists(path := Path(source)):  # a hub model's name is no path

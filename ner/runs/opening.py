@@ -4,12 +4,11 @@ import logging
 import shlex
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ner import logs
-from ner.config import Config, flag
+from ner.config import Config
 from ner.corpus.text import FilePath
 from ner.errors import DataError, ModelError, NerError, SettingsError
 from ner.evaluation.report import entity_texts
@@ -18,16 +17,15 @@ from ner.features.featurizer import Featurizer
 from ner.runs.deriving import as_derived, derive
 from ner.runs.folder import RunFolder
 from ner.runs.history import last_epoch
-from ner.runs.inputs import Inputs, find_from
-from ner.runs.loading import load_tagger
+from ner.runs.inputs import Inputs
 from ner.runs.migration import upgrade_record
 from ner.runs.record import FORMAT, read_record, record_commits, write_record
+from ner.runs.settling import Chosen, for_new_run, for_resumed_run, load_parent
 from ner.runs.splits import Splits
+from ner.runs.teacher import teach, text_to_teach
 from ner.tagger import Tagger
 
 logger = logging.getLogger(__name__)
-
-Chosen = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -77,13 +75,11 @@ def _started(
     settings: Chosen, sources: Chosen, path: FilePath | None, repeat: Path | None
 ) -> Iterator[Run]:
     record = upgrade_record(read_record(repeat)) if repeat else {}
-    inputs, base = _recalled(record, repeat, sources) if repeat else (Inputs(**sources), {})
-    if inputs.init_from:
-        base = asdict(RunFolder.existing(inputs.init_from).record()[0]) | base
-    config = _over(base, settings)
-    parent = _parent(inputs, config)
-    data = Splits.read(inputs, config.feature_column, parent and parent.cutter)
-    config, inputs, derived = derive(config, inputs, data.train, base | settings)
+    config, inputs, given = for_new_run(settings, sources, record, repeat)
+    parent = load_parent(inputs, config)
+    data = Splits.read(inputs, config.feature_column, parent.cutter if parent else None)
+    unlabelled = text_to_teach(inputs, config)
+    config, inputs, derived = derive(config, inputs, data.train or unlabelled[0], given)
     if repeat and not sources.get("train") and (split := _changed(data, record["checksums"])):
         logger.warning(f"warning: the {split} data is not what {repeat} records")
 
@@ -96,6 +92,8 @@ def _started(
             with _explained(folder), _discarded_on_error(folder), _logged(folder):
                 for line in derived:
                     logger.info(line)
+                if inputs.teacher:
+                    teach(inputs.teacher, unlabelled, data, config, folder)
                 yield _afresh(config, settings, inputs, data, folder, parent)
 
 
@@ -104,19 +102,13 @@ def _resumed(settings: Chosen, sources: Chosen, path: FilePath) -> Iterator[Run]
     """Go on with a run, under its own settings; only its length may differ."""
     folder = RunFolder.existing(path)
     with _explained(folder), folder.locked():
-        (recorded, record), history = folder.record(), folder.history()
-        inputs, base = _recalled(record, folder.record_file, sources)
-        config, done = _over(asdict(recorded) | base, settings), last_epoch(history)
-        as_long = replace(config, epochs=recorded.epochs, patience=recorded.patience)
-        if _essence(as_long, inputs.record(folder.path)) != _essence(recorded, record["inputs"]):
-            raise SettingsError("--resume can change only --epochs and --patience; try --init-from")
-        if config.epochs and config.epochs < done:
-            raise SettingsError(f"{folder.path} already has {done} epochs; raise --epochs")
-        if config.linear_decay and config.epochs != recorded.epochs:
-            logger.warning("warning: under --linear-decay, a new --epochs changes the step size")
-        stored, parent = (folder.featurizer(), None) if done else (None, _parent(inputs, config))
+        config, inputs = for_resumed_run(settings, sources, folder)
+        record, done = folder.record()[1], last_epoch(folder.history())
+        stored = folder.featurizer() if done else None
+        parent = None if done else load_parent(inputs, config)
         earlier = stored or parent
-        data = Splits.read(inputs, config.feature_column, earlier and earlier.cutter, not stored)
+        cutter = earlier.cutter if earlier else None
+        data = Splits.read(inputs, config.feature_column, cutter, learn=not stored)
         if done and (split := _changed(data, record["checksums"])):
             raise DataError(
                 f"the {split} data has changed since {folder.path} began; "
@@ -125,12 +117,16 @@ def _resumed(settings: Chosen, sources: Chosen, path: FilePath) -> Iterator[Run]
         named, begun_in = inputs.record(folder.path), record["format"] if done else FORMAT
         write_record(folder.record_file, config, named, data.checksums, begun_in)
         with _logged(folder):
+            if inputs.teacher and not (stored or folder.taught.exists()):
+                teach(inputs.teacher, text_to_teach(inputs, config), data, config, folder)
             if not stored:
                 yield _afresh(config, settings, inputs, data, folder, parent)
                 return
             logger.info(f"Resuming after epoch {done}.")
-            data.describe(stored.tagset.labels)
+            taught = folder.read_taught() if inputs.teacher else None
+            data.describe(stored.tagset.labels, taught)
             featurizer, start = replace(stored, config=config), folder.checkpoint("last", done)
+            data = data.with_taught(taught)
             yield Run(config, settings, Sources(), data, folder, featurizer, start)
 
 
@@ -144,50 +140,16 @@ def _afresh(
 ) -> Run:
     """A run with no epoch yet. Its `parent` grows by the new data's words, features and types."""
     logger.info(f"model: {config.preset}")
-    data.describe(parent.labels if parent else ())
-    featurizer = parent and parent.featurizer.extended(config, data.train, data.cutter)
+    taught = folder.read_taught() if inputs.teacher else None
+    data.describe(parent.labels if parent else (), taught)
+    if taught and not data.train:
+        data = replace(data, cutter=data.cutter.learned_from(taught))
+    data = data.with_taught(taught)
+    featurizer = parent.featurizer.extended(config, data.train, data.cutter) if parent else None
     sources = Sources(
         inputs.vectors, inputs.vocab, inputs.gazetteer, inputs.reading.get("encoding")
     )
     return Run(config, settings, sources, data, folder, featurizer, parent)
-
-
-def _over(recorded: Chosen, settings: Chosen) -> Config:
-    """The settings chosen now, over those of an earlier run."""
-    preset = recorded.get("preset")
-    if preset and settings.get("preset", preset) != preset:
-        raise SettingsError(f"that run's preset is {preset}; leave out --preset")
-    return Config.create(**recorded | settings)
-
-
-def _parent(inputs: Inputs, config: Config) -> Tagger | None:
-    """The model to fine-tune, if its weights fit these settings."""
-    if not inputs.init_from:
-        return None
-    trained = RunFolder.existing(inputs.init_from).record()[0]
-    if trained.decoder == "hmm":
-        raise SettingsError("an HMM is counted, not fine-tuned; train one with -dt for each file")
-    for name in (setting.name for setting in fields(Config) if setting.metadata.get("shaped")):
-        if getattr(config, name) != getattr(trained, name):
-            raise SettingsError(f"--init-from keeps the model's {flag(name)}")
-    return load_tagger(inputs.init_from)
-
-
-def _recalled(
-    record: dict[str, Any], path: Path, sources: dict[str, Any]
-) -> tuple[Inputs, dict[str, Any]]:
-    """The inputs and settings of the `config.json` at `path`, with their files found again."""
-    inputs, settings = Inputs.from_record(record["inputs"], path, sources), record["settings"]
-    if settings.get("pretrained") and not inputs.init_from:
-        settings = settings | {"pretrained": find_from(path.parent, settings["pretrained"])}
-    return inputs, settings
-
-
-def _essence(config: Config, inputs: dict[str, Any]) -> tuple[Config, list[str]]:
-    """A run's settings, and the names of what its weights began from, wherever those now lie."""
-    paths = inputs.get("init_from") or "", *inputs.get("vectors", ()), *inputs.get("gazetteer", ())
-    names = [Path(path).name for path in paths]
-    return replace(config, pretrained=Path(config.pretrained).name), names
 
 
 def _changed(data: Splits, recorded: dict[str, str]) -> str | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ner.corpus.cutting import Cutter
 from ner.corpus.reading import ReadOptions, Source, read
-from ner.corpus.schemes import TOKEN
+from ner.corpus.schemes import BIO, TOKEN
 from ner.corpus.sentence import Corpus, Sentence
 from ner.errors import DataError
 from ner.runs.inputs import Inputs, sample_file
@@ -19,13 +19,14 @@ logger = logging.getLogger(__name__)
 
 HELD_OUT = 0.1
 ENOUGH_TO_SPARE = 5000  # entities; with fewer, a tenth is dearly missed and chooses at random
+OWN_SHARE = 0.1  # beside a teacher's sentences, the user's own are repeated up to this share
 
 
 @dataclass(frozen=True)
 class Splits:
     """A run's corpora, and the way to cut raw text that follows from them."""
 
-    train: Corpus
+    train: Corpus  # empty if a teacher is to give all the labels
     dev: Corpus | None
     test: Corpus | None
     cutter: Cutter
@@ -52,12 +53,16 @@ class Splits:
         def sample(name: str) -> Corpus:
             return replace(read(sample_file(name)), source=f"the model-labelled sample's {name}")
 
-        parts = [corpus(part) for part in inputs.train] or [sample("train.conll")]
+        parts = [corpus(part) for part in inputs.train]
         dev, test = (None if each is None else corpus(each) for each in (inputs.dev, inputs.test))
+        if inputs.teacher and not parts:
+            checksums = _checksums(dev=dev, test=test)
+            return cls(Corpus([], BIO), dev, test, cutter or Cutter(), checksums)
+        parts = parts or [sample("train.conll")]
         if not (dev or inputs.train or inputs.held_out is not None):
             dev = sample("dev.conll")
         cutter = reduce(Cutter.learned_from, parts if learn else (), cutter or Cutter())
-        train = _joined([cutter.for_learning(part) if part.texts else part for part in parts])
+        train = joined([cutter.for_learning(part) if part.texts else part for part in parts])
         for other in filter(None, (dev, test)):
             _check_same_task(train, other)
         if not (entities := sum(map(len, train.spans()))):
@@ -65,24 +70,33 @@ class Splits:
 
         share = HELD_OUT * (entities >= ENOUGH_TO_SPARE)
         share = 0 if dev else share if inputs.held_out is None else inputs.held_out
-        cut_dev = dev and _joined([cutter.for_learning(dev) if dev.texts else dev])
+        cut_dev = dev and joined([cutter.for_learning(dev) if dev.texts else dev])
         if share:
             train, dev = _held_out(train, share)
             cut_dev = dev
-        read_as = {"train": train, "dev": cut_dev, "test": test}
-        checksums = {name: _checksum(corpus) for name, corpus in read_as.items() if corpus}
+        checksums = _checksums(train=train, dev=cut_dev, test=test)
         dev = _unseen(dev, train) if dev and share else dev
         return cls(train, dev, test, cutter, checksums)
 
-    def describe(self, known_labels: Sequence[str] = ()) -> None:
+    def with_taught(self, taught: Corpus | None) -> "Splits":
+        """With a teacher's sentences in `train`."""
+        own = self.train
+        if not (own and taught):
+            return replace(self, train=taught or own)
+        copies = max(1, int(OWN_SHARE * len(taught) / len(own)))
+        both = joined([*[own] * copies, taught.in_scheme(own.scheme)])
+        return replace(self, train=replace(both, source=f"{own.source} + {taught.source}"))
+
+    def describe(self, known_labels: Sequence[str] = (), taught: Corpus | None = None) -> None:
         """Say which data is used, and which of its types the model cannot find."""
-        known = {*known_labels, *_types(self.train)}
-        for name, corpus in {"train": self.train, "dev": self.dev, "test": self.test}.items():
+        known = {*known_labels, *_types(self.train), *_types(taught or self.train)}
+        named = {"train": self.train, "taught": taught, "dev": self.dev, "test": self.test}
+        for name, corpus in named.items():
             if not corpus:
                 continue
             tokens = sum(len(sentence.tokens) for sentence in corpus)
             size = f"{len(corpus):,} sentences, {tokens:,} tokens, scheme {corpus.scheme.name}"
-            logger.info(f"{name + ':':<7}{corpus.source} ({size})")
+            logger.info(f"{name + ':':<6} {corpus.source} ({size})")
             if unknown := _types(corpus) - known:
                 types = ", ".join(sorted(unknown))
                 logger.warning(f"warning: {name} has types that train lacks: {types} (all missed)")
@@ -93,6 +107,10 @@ class Splits:
 def _types(corpus: Corpus) -> set[str]:
     tags = {tag for sentence in corpus for tag in sentence.tags}
     return {label for tag in tags if (label := corpus.scheme.split(tag)[1])}
+
+
+def _checksums(**corpora: Corpus | None) -> dict[str, str]:
+    return {name: _checksum(corpus) for name, corpus in corpora.items() if corpus}
 
 
 def _checksum(corpus: Corpus) -> str:
@@ -110,7 +128,7 @@ def _check_same_task(train: Corpus, other: Corpus) -> None:
         )
 
 
-def _joined(parts: list[Corpus]) -> Corpus:
+def joined(parts: list[Corpus]) -> Corpus:
     """One corpus in the first scheme that holds all its spans; each part starts a document."""
     scheme = min((part.scheme for part in parts), key=lambda scheme: scheme.merges)
     sentences: list[Sentence] = []

@@ -26,9 +26,8 @@ def test_files_are_recorded_from_the_run_folder_and_found_again(project):
     assert record["vectors"] == ["org/hub-model:50", "../../models/bert:50"]
     for place in ("runs/one", "moved/far/down/here"):
         found = Inputs.from_record(record, project / place / "config.json", {})
-        assert found == Inputs(
-            [f"{project}/data/a.conll"], f"{project}/data/b.conll", None, vectors
-        )
+        paths = [f"{project}/data/a.conll"], f"{project}/data/b.conll"
+        assert found == Inputs(*paths, None, vectors, gazetteer=[], unlabelled=[])
 
 
 def test_data_is_not_sought_in_the_folders_above(project, monkeypatch):
