@@ -62,7 +62,7 @@ _FROM_SCRATCH = {
 }
 
 # Beside frozen vectors, trained word embeddings only learn the training names by heart.
-WITH_FROZEN_VECTORS = {"vocab_size": 0, "embed_scale": 0.7}
+WITH_FROZEN_VECTORS: dict[str, Any] = {"vocab_size": 0, "embed_scale": 0.7}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "window": {

@@ -154,7 +154,7 @@ class RunFolder:
             history: History = json.loads(self._progress.read_bytes())
             if not isinstance(history, list) or not all(
                 row["epoch"] > before["epoch"] and row["steps"] >= 0 and row.get("dev_f1", 0) >= 0
-                for before, row in itertools.pairwise([{"epoch": 0}, *history])
+                for before, row in zip([{"epoch": 0.0}, *history], history, strict=False)
             ):
                 raise ValueError("not a row for each epoch")
             return history

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 from ner.corpus.formats.writing import format_columns
@@ -21,7 +22,8 @@ logger = logging.getLogger(__name__)
 
 def write_results(tagger: Tagger, data: Splits, folder: RunFolder, guess: Corpus | None) -> None:
     """`guess` is the best model's for the dev data, if at hand. The test data is tagged once."""
-    shown, test_scores = None, None
+    shown: Sequence[Corpus] = ()
+    test_scores = None
     if data.dev:
         shown = dev, guess = cut_alike(data.dev, guess or tagger.tag_corpus(data.dev))
         write_text(folder.aligned_results, format_results(dev, guess))
@@ -36,7 +38,7 @@ def write_results(tagger: Tagger, data: Splits, folder: RunFolder, guess: Corpus
         write_text(folder.test_scores, json.dumps(test_scores.as_dict()) + "\n")
         logger.info(f"\nOn test:\n\n{test_scores.summary()}")
     if shown:
-        write_text(folder.report, report_on(folder, *shown, test=test_scores))
+        write_text(folder.report, report_on(folder, shown[0], shown[1], test_scores))
 
 
 def report_on(

@@ -11,17 +11,23 @@ import numpy as np
 import ner
 from benchmarks.processes import Answer, timed
 from ner.config import Config
-from ner.features.featurizer import EMBEDDINGS, Featurizer, load_and_preprocess_data
+from ner.features.characters import Characters
+from ner.features.feature import Sources
+from ner.features.featurizer import Featurizer, load_and_preprocess_data
+from ner.features.vectors.frozen import FrozenVectors
+from ner.features.words import Words
 from ner.preprocessing.batching import Examples
 
 
-def _assignment_model(featurizer: Featurizer, weights: dict) -> tuple[Any, Any]:
+def _assignment_model(featurizer: Featurizer) -> tuple[Any, Any]:
     """The same sizes as ours. PyTorch's RNN has tanh for the sigmoid, at the same cost."""
     import torch
     from torch import nn
 
+    words = featurizer.feature(Words)
+    assert words
     config = featurizer.config
-    embed = nn.Embedding.from_pretrained(torch.tensor(weights[EMBEDDINGS]), freeze=False)
+    embed = nn.Embedding.from_pretrained(torch.tensor(words.first_table), freeze=False)
     layer = {"rnn": nn.RNN, "gru": nn.GRU}[config.cell]
     recurrent = layer(6 * config.embed_size, config.hidden_size)
     output = nn.Linear(config.hidden_size, len(featurizer.tagset.tags))
@@ -38,15 +44,17 @@ def _assignment_model(featurizer: Featurizer, weights: dict) -> tuple[Any, Any]:
     return model, run
 
 
-def _bilstm_crf(featurizer: Featurizer, _: dict) -> tuple[Any, Any]:
+def _bilstm_crf(featurizer: Featurizer) -> tuple[Any, Any]:
     """A character CNN and frozen vectors, 2 × 200 LSTM units, and the package pytorch-crf."""
     import torch
     from torch import nn
     from torchcrf import CRF
 
+    characters, vectors = featurizer.feature(Characters), featurizer.feature(FrozenVectors)
+    assert characters and vectors
     n_tags = len(featurizer.tagset.tags)
-    embed, convolve = nn.Embedding(len(featurizer.alphabet.rows), 30), nn.Conv1d(30, 50, 3)
-    size = 50 + sum(source.table.shape[1] for source in featurizer.vectors)
+    embed, convolve = nn.Embedding(len(characters.alphabet.rows), 30), nn.Conv1d(30, 50, 3)
+    size = 50 + sum(source.table.shape[1] for source in vectors.sources)
     recurrent, output = nn.LSTM(size, 200, bidirectional=True), nn.Linear(400, n_tags)
     crf = CRF(n_tags)
     model = nn.ModuleList([embed, convolve, recurrent, output, crf])
@@ -77,11 +85,9 @@ def epochs(train: str, dev: str, vectors: list[str], count: int, preset: str) ->
     torch.manual_seed(0)
     torch.set_flush_denormal(True)  # as TensorFlow does; Adam's decaying moments are slow otherwise
     config, corpus = Config.create(preset), ner.read(train)
-    featurizer, weights = load_and_preprocess_data(config, corpus, vectors)
-    examples = featurizer.featurize_corpus(corpus)
-    model, run = (_bilstm_crf if config.decoder == "crf" else _assignment_model)(
-        featurizer, weights
-    )
+    featurizer = load_and_preprocess_data(config, corpus, Sources(vectors))
+    examples = featurizer.labelled(corpus)
+    model, run = (_bilstm_crf if config.decoder == "crf" else _assignment_model)(featurizer)
     optimizer = torch.optim.Adam(model.parameters(), config.learning_rate, fused=True)
 
     def learn(epoch: int) -> None:
@@ -91,7 +97,7 @@ def epochs(train: str, dev: str, vectors: list[str], count: int, preset: str) ->
             optimizer.step()
 
     seconds, _ = timed(learn, [*range(count)])
-    unseen, tags = featurizer.featurize_corpus(ner.read(dev)), {}
+    unseen, tags = featurizer.labelled(ner.read(dev)), {}
     model.eval()
     with torch.inference_mode():
         for sentences in unseen.minibatches(32, "sentences"):

@@ -102,7 +102,8 @@ def small_corpus(name: str, train: list, text: Sentences, dtype: str) -> Answer:
             schedule.step()
             optimizer.zero_grad()
 
-    model, found = model.eval().to(getattr(torch, dtype)), {}
+    model = model.eval().to(getattr(torch, dtype))
+    found: dict[int, list[int]] = {}
     order = sorted(range(len(text)), key=lambda s: len(text[s]))
     for chosen in (order[start : start + 32] for start in range(0, len(order), 32)):
         inputs, firsts = _encoded(tokenizer, [text[s] for s in chosen])

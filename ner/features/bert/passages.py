@@ -36,8 +36,8 @@ class PackedExamples(Examples):
     tagged_at_once = PIECES_AT_ONCE
 
     def shapes(self) -> Shapes:
-        fixed: list[int | None] = [self.batch_rows, self.pieces.shape[1]]
-        rows = self.pieces.dtype, fixed if self.batch_rows else [None, None]
+        width = self.pieces.shape[1] if self.batch_rows else None
+        rows = self.pieces.dtype, [self.batch_rows or None, width]
         return super().shapes() | {"pieces": rows, "positions": rows}
 
     def for_training(self) -> "PackedExamples":

@@ -6,7 +6,7 @@ So a cell can be edited or subclassed freely: where its formula has changed, aut
 import logging
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -80,7 +80,7 @@ _BY_HAND = {
 
 def gradient_by_hand(cell: Cell) -> ByHand | None:
     """The hand-written gradient of this cell's formula, if there is one."""
-    kind = type(cell)
+    kind: Any = type(cell)
     by_hand = next((_BY_HAND[parent] for parent in kind.mro() if parent in _BY_HAND), None)
     return by_hand if by_hand and _agrees(kind, kind.step, by_hand) else None
 
