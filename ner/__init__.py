@@ -7,12 +7,16 @@ Each name is imported on first use, and only `train`, `load` and `review` bring 
 """
 
 import importlib
+import importlib.util
 from typing import TYPE_CHECKING, Any
 
 from ner.errors import DataError, ModelError, NerError, SettingsError, TrainingError
 
+__version__ = "0.1.0"
+
 if TYPE_CHECKING:
-    from ner.api import load, score, train
+    from ner import inside
+    from ner.api import history, load, score, train
     from ner.corpus.reading import read
     from ner.corpus.sentence import Corpus, Sentence
     from ner.evaluation.scores import Scores
@@ -30,6 +34,8 @@ __all__ = [
     "SettingsError",
     "Tagger",
     "TrainingError",
+    "history",
+    "inside",
     "load",
     "read",
     "review",
@@ -38,7 +44,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "ner.api": ("load", "score", "train"),
+    "ner.api": ("history", "load", "score", "train"),
     "ner.corpus.reading": ("read",),
     "ner.corpus.sentence": ("Corpus", "Sentence"),
     "ner.evaluation.scores": ("Scores",),
@@ -51,8 +57,10 @@ def __getattr__(name: str) -> Any:
     for module, names in _MODULES.items():
         if name in names:
             return getattr(importlib.import_module(module), name)
+    if name.isidentifier() and name[0] != "_" and importlib.util.find_spec(f"ner.{name}"):
+        return importlib.import_module(f"ner.{name}")
     raise AttributeError(f"module 'ner' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

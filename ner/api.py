@@ -116,6 +116,14 @@ def load(path: FilePath, *, threads: int | None = None) -> "Tagger":
         return load_tagger(path)
 
 
+def history(run: "FilePath | Tagger") -> list[dict[str, float]]:
+    """A row of metrics for each saved epoch of a run folder, or of the run that gave a tagger."""
+    from ner.runs.folder import RunFolder
+
+    path = run if isinstance(run, str | os.PathLike) else run.source
+    return RunFolder.existing(path or "this tagger's source").history()
+
+
 def score(
     gold: Source, guess: Source, strict: bool = False, **reading: Unpack[ReadOptions]
 ) -> scores.Scores:

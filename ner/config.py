@@ -82,6 +82,7 @@ class Config:
     scheme: str = _setting(
         "data", "the tag scheme inside the model", choices=("data", "bio", "bioes"), shaped=True
     )
+    constraints: bool = _setting(True, "rule out tag sequences that break the scheme")
 
     epochs: int | None = _setting(
         None,

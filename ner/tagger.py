@@ -1,9 +1,10 @@
 """A trained tagger: the ways to ask a model for tags."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from ner.corpus.schemes import Span
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
 from ner.errors import DataError, SettingsError
+from ner.evaluation.notebook import entities_html
 from ner.features.featurizer import Featurizer
 from ner.preprocessing.batching import Batch, Examples
 from ner.preprocessing.taggings import paths_of
@@ -45,9 +47,27 @@ class Entity:
     text: str
     confidence: float
 
+    def as_dict(self) -> dict[str, Any]:
+        """The five fields by name, as the verb `tag` prints them."""
+        return asdict(self)
+
+
+class Entities(list[Entity]):
+    """A list of the entities in a `text`, which a notebook shows marked in that text."""
+
+    def __init__(self, entities: Iterable[Entity] = (), text: str = "") -> None:
+        super().__init__(entities)
+        self.text = text
+
+    def _repr_html_(self) -> str:
+        return entities_html(self.text, self)
+
 
 class Tagger:
-    """Get one from `ner.train` or `ner.load`. Threads may share it, and it can be pickled."""
+    """Get one from `ner.train` or `ner.load`. Threads may share it, and it can be pickled.
+
+    `ner.inside` shows what goes on in it.
+    """
 
     def __init__(self, featurizer: Featurizer, runner: Runner, source: str | None = None) -> None:
         self.featurizer, self.runner = featurizer, runner
@@ -75,11 +95,11 @@ class Tagger:
         """The model's variables by name."""
         return self.runner.weights()
 
-    def tag(self, text: str) -> list[Entity]:
+    def tag(self, text: str) -> Entities:
         """The entities in raw text."""
         return self._find_entities([_checked_text(text)])[0]
 
-    def tag_many(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
+    def tag_many(self, texts: Iterable[str]) -> Iterator[Entities]:
         """`tag` for each text, lazily and in order. It is much faster than a call for each."""
         if isinstance(texts, str):
             raise DataError("tag_many takes many texts; for a single one, use tag")
@@ -94,33 +114,36 @@ class Tagger:
 
     def tag_tokens(self, sentences: Sentences) -> list[list[str]]:
         """A list of tags for each list of tokens, in the scheme of the training data."""
-        return self._predict(self._featurize(sentences))
+        return self._predict(self.featurize(sentences))
 
     def tag_corpus(self, corpus: Corpus) -> Corpus:
         """The same text under this tagger's tags. Raw text is cut as `tag` would cut it."""
         corpus = self.cutter.for_tagging(corpus)
-        examples = self._featurize(corpus)
+        examples = self.featurize(corpus)
         return corpus.with_tags(self._predict(examples), self.featurizer.tagset.outer)
 
     def n_best(self, sentences: Sentences, n: int) -> list[list[tuple[list[str], float]]]:
         """For each sentence, up to `n` tag sequences and their probabilities, the best first."""
         if not 1 <= n <= MAX_N_BEST:
             raise SettingsError(f"--n-best must be from 1 to {MAX_N_BEST}, not {n}")
-        answer, examples = self.featurizer.tagset.answer, self._featurize(sentences)
+        answer, examples = self.featurizer.tagset.answer, self.featurize(sentences)
         if examples.lengths.max(initial=0) * n > MAX_SENTENCE_TOKENS * 5:
             raise DataError(f"a sentence is too long for its {n} best; lower --n-best or split it")
 
         def alternatives(steps: list, log_probs: list) -> list[tuple[list[str], float]]:
             if not steps:
                 return [([], 1.0)]
-            paths = zip(zip(*steps, strict=True), log_probs[0], strict=True)
-            return [(answer(path), _probability(p)) for path, p in paths if p > _NO_PATH]
+            shares: defaultdict[tuple[str, ...], float] = defaultdict(float)
+            for path, p in zip(zip(*steps, strict=True), log_probs[0], strict=True):
+                if p > _NO_PATH:  # with no constraints, several paths may give one answer
+                    shares[tuple(answer(path))] += _probability(p)
+            return [(list(tags), shares[tags]) for tags in sorted(shares, key=lambda t: -shares[t])]
 
         return self.per_sentence(examples, ["n_best", "n_best_log_probabilities"], alternatives, n)
 
     def probabilities(self, sentences: Sentences) -> list[np.ndarray]:
         """For each sentence [T, K]: each token's probability of each of `tags`."""
-        return self.per_sentence(self._featurize(sentences), ["marginals"], np.array, lists=False)
+        return self.per_sentence(self.featurize(sentences), ["marginals"], np.array, lists=False)
 
     def probability(
         self, sentences: Sentences, taggings: Iterable[Sequence[str]], scheme: str | None = None
@@ -136,13 +159,23 @@ class Tagger:
         self, sentences: Sentences, taggings: Iterable[Sequence[str]], scheme: str | None = None
     ) -> np.ndarray:
         """The natural logarithm of `probability`, which a long sentence does not round to 0."""
-        examples, given = self._featurize(sentences), [[*map(str, tags)] for tags in taggings]
-        if [len(tags) for tags in given] != examples.lengths.tolist():
-            raise DataError("give a list of tags for each sentence, with a tag for each token")
-        paths = paths_of(self.featurizer.tagset, given, scheme)
+        examples, tagset = self.featurize(sentences), self.featurizer.tagset
+        lengths = examples.lengths.tolist()
+        paths = paths_of(tagset, self.config.constraints, lengths, taggings, scheme)
         examples = examples.with_arrays(given_tags=paths.allowed, given_joins=paths.goes_on)
         found = self.per_sentence(examples, ["log_probability"], sum)
         return np.where(paths.possible, np.minimum(found, 0.0), -np.inf)
+
+    def featurize(self, sentences: Sentences, documents: Sequence[int] = ()) -> Examples:
+        """The arrays that the model reads. A corpus brings its own `documents`."""
+        if isinstance(sentences, Corpus):
+            documents = sentences.documents()
+        whole = [each if isinstance(each, Sentence) else Sentence(each) for each in sentences]
+        if any(isinstance(sentence.tokens, str) for sentence in whole):
+            raise DataError("each sentence must be a list of tokens; for raw text, use tag")
+        if any(len(sentence.tokens) > MAX_SENTENCE_TOKENS for sentence in whole):
+            raise DataError(TOO_MANY_TOKENS)
+        return self.featurizer.featurize(whole, documents)
 
     def per_sentence(
         self,
@@ -176,7 +209,7 @@ class Tagger:
     def _predict(self, examples: Examples) -> list[list[str]]:
         return self.per_sentence(examples, ["path"], self.featurizer.tagset.answer)
 
-    def _find_entities(self, texts: list[str]) -> list[list[Entity]]:
+    def _find_entities(self, texts: list[str]) -> list[Entities]:
         def with_confidence(path: list[int], shares: list[float]) -> list[tuple[Span, float]]:
             spans = self.featurizer.tagset.spans(path)
             return [(span, _probability(sum(shares[span.start : span.end]))) for span in spans]
@@ -185,24 +218,14 @@ class Tagger:
             (n, offsets) for n, text in enumerate(texts) for offsets in self.cutter.split(text)
         ]
         tokens = ([texts[n][a:b] for a, b in offsets] for n, offsets in sentences)
-        examples = self._featurize(tokens, documents=[n for n, _ in sentences])
+        examples = self.featurize(tokens, documents=[n for n, _ in sentences])
         results = self.per_sentence(examples, ["path", "span_shares"], with_confidence)
-        entities: list[list[Entity]] = [[] for _ in texts]
+        entities = [Entities((), text) for text in texts]
         for (n, offsets), spans in zip(sentences, results, strict=True):
             for (first, stop, label), confidence in spans:
                 start, end = offsets[first][0], offsets[stop - 1][1]
                 entities[n].append(Entity(start, end, label, texts[n][start:end], confidence))
         return entities
-
-    def _featurize(self, sentences: Sentences, documents: Sequence[int] = ()) -> Examples:
-        if isinstance(sentences, Corpus):
-            documents = sentences.documents()
-        whole = [each if isinstance(each, Sentence) else Sentence(each) for each in sentences]
-        if any(isinstance(sentence.tokens, str) for sentence in whole):
-            raise DataError("each sentence must be a list of tokens; for raw text, use tag")
-        if any(len(sentence.tokens) > MAX_SENTENCE_TOKENS for sentence in whole):
-            raise DataError(TOO_MANY_TOKENS)
-        return self.featurizer.featurize(whole, documents)
 
 
 def _probability(log_probability: float) -> float:

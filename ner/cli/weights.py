@@ -13,6 +13,8 @@ import ner
 from ner.cli.flags import add_model_flag
 from ner.cli.shell import printable
 from ner.errors import ModelError, SettingsError
+from ner.features.templates.attributes import PREVIOUS_TAG
+from ner.features.templates.crossed import CrossedTemplates
 from ner.features.templates.feature import Templates
 
 if TYPE_CHECKING:
@@ -34,7 +36,8 @@ def run(args: argparse.Namespace) -> None:
     if args.top < 1:
         raise SettingsError(f"--top must be at least 1, not {args.top}")
     tagger = ner.load(args.model_path)
-    wanted = ["transitions", "start", "end"] + [each.name for each in tagger.featurizer.features]
+    wanted = ["transitions", "start", "end", "pairs", "firsts"]
+    wanted += [each.name for each in tagger.featurizer.features]
     names = [name for name in wanted if name in tagger.runner.outputs]
     weights = dict(zip(names, tagger.runner.predict_on_batch({}, names), strict=True))
     tables = {
@@ -65,7 +68,22 @@ def _features(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", top: 
             for column in [weights[feature.name][1:, k]]  # row 0 is no feature
             for row in _strongest(column, column > 0, top)
         ]
+        found += _crossed(weights, featurizer, k, top)
         rows += sorted(found, key=lambda row: -row["weight"])[:top]
+    return rows
+
+
+def _crossed(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", k: int, top: int) -> Rows:
+    """The same for tag k among the features that also know the tag before it."""
+    if not (feature := featurizer.feature(CrossedTemplates)):
+        return []
+    tags, rows = featurizer.tagset.tags, []
+    table = np.column_stack([weights["pairs"][:, :, k], weights["firsts"][:, k]]).ravel()
+    for place in _strongest(table, table > 0, top):
+        row, before = divmod(place, len(tags) + 1)
+        template, _, value = feature.index.name(row).partition(" = ")
+        name = f"{PREVIOUS_TAG}+{template} = {[*tags, '<START>'][before]} {value}"
+        rows.append({"tag": tags[k], "feature": name, "weight": float(table[place])})
     return rows
 
 
@@ -73,7 +91,8 @@ def _transitions(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", to
     """For the start and each tag, the best of what may legally follow it."""
     if (pairs := weights.get("transitions")) is None:
         return []
-    tags, (follows, may_start, may_end) = featurizer.tagset.tags, featurizer.tagset.rules()
+    tags = featurizer.tagset.tags
+    follows, may_start, may_end = featurizer.tagset.rules(featurizer.config.constraints)
     start, end = weights["start"], weights.get("end")
     if end is None:  # an MEMM has no weights for ending
         end, may_end = np.zeros(len(tags)), np.zeros(len(tags), bool)

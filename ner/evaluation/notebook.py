@@ -7,10 +7,7 @@ theme's colour and backgrounds are translucent, so one markup suits light and da
 import zlib
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Protocol
-
-if TYPE_CHECKING:
-    from ner.evaluation.scores import Scores
+from typing import Any, Protocol
 
 # Jupyter typesets what stands between two dollar signs, except inside these classes.
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
@@ -40,8 +37,8 @@ def entities_html(text: str, entities: Iterable[Found]) -> str:
     return f'<div class="{_NO_MATH}" dir="auto" style="{style}">{"".join(parts)}</div>'
 
 
-def scores_html(scores: "Scores") -> str:
-    """A table of each type's scores in percent, with their counts."""
+def scores_html(scores: Any) -> str:
+    """`Scores` as a table of each type's, in percent, with their counts."""
     per_token = scores.mode == "token"
     headers = ["precision", "recall", "F1", "gold", "found", "correct"]
     head = _row("tag" if per_token else "type", headers, cell="th")

@@ -9,6 +9,7 @@ from ner.corpus.schemes import TOKEN
 from ner.corpus.sentence import Corpus
 from ner.evaluation.confusion import Confusion, format_table, ratio
 from ner.evaluation.matching import CORRECT, SPURIOUS, VERDICTS, Matching, match
+from ner.evaluation.notebook import scores_html
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,9 @@ class Scores(Counts):
         names = ["accuracy"] if self.mode == "token" else ["precision", "recall", "f1", "accuracy"]
         figures = ", ".join(f"{name}={getattr(self, name):.4f}" for name in names)
         return f"Scores({figures}, mode={self.mode!r})"
+
+    def _repr_html_(self) -> str:
+        return scores_html(self)
 
     def as_dict(self) -> dict[str, Any]:
         """Everything, as `--json` prints it."""

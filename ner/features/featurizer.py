@@ -16,6 +16,7 @@ from ner.features.characters import Characters
 from ner.features.columns import Columns, read_column
 from ner.features.feature import Feature, Saved, Sources, places_in
 from ner.features.gazetteer import Gazetteer
+from ner.features.templates.crossed import CrossedTemplates
 from ner.features.templates.feature import Templates
 from ner.features.vectors.frozen import FrozenVectors
 from ner.features.words import Words
@@ -32,6 +33,7 @@ FEATURES: list[type[Feature]] = [
     Templates,
     Columns,
     Gazetteer,
+    CrossedTemplates,
 ]
 
 Kind = TypeVar("Kind", bound=Feature)

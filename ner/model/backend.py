@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -23,6 +24,8 @@ def _silenced_stderr() -> Iterator[None]:
         os.close(kept)
 
 
+# Whether sessions are sure to get their own threads: TensorFlow reads that setting only once.
+OWN_THREADS = "tensorflow" not in sys.modules or "TF_OVERRIDE_GLOBAL_THREADPOOL" in os.environ
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Without this, the first session's thread count would bind all TensorFlow code in the process.
 os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "true")
@@ -31,7 +34,7 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 with _silenced_stderr():
     import tensorflow.compat.v1 as tf
 
-__all__ = ["Tensor", "new_graph", "scan", "tf", "while_loop"]
+__all__ = ["OWN_THREADS", "Tensor", "new_graph", "scan", "tf", "while_loop"]
 
 Tensor: TypeAlias = Any  # TensorFlow ships no types for `compat.v1`
 

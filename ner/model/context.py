@@ -7,6 +7,7 @@ import numpy as np
 
 from ner.config import Config
 from ner.model.backend import Tensor, tf
+from ner.model.cells import Cell
 from ner.model.layers import Dropout
 from ner.model.tuned.lookups import Vectors
 from ner.preprocessing.tagset import TagSet
@@ -27,6 +28,8 @@ class Context:
     embedded: Vectors | None = None  # the encoder's input
     shown: dict[str, Tensor] = field(default_factory=dict)  # what parts offer to be looked at
     pretrained: list[Tensor] = field(default_factory=list)  # variables that only need tuning
+    cells: dict[str, tuple[Cell, Tensor]] = field(default_factory=dict)  # with inputs, by scope
+    transition_scores: list[Tensor] = field(default_factory=list)  # features' own, [B, T, K, K]
     first_values: list[tuple[str, Values]] = field(default_factory=list)  # by variable scope
 
     def inner_dropout(self, x: Tensor) -> Tensor:

@@ -1,7 +1,8 @@
 """Decoders turn logits [B, T, K] into a lattice of tag scores and a loss.
 
 They differ in where they normalise: at each token, at each token given the tag before it, or once
-over whole paths. In all of them a path that breaks the tag scheme is impossible.
+over whole paths. In all of them a path that breaks the tag scheme is impossible, unless its
+constraints are turned off.
 """
 
 import numpy as np
@@ -13,14 +14,15 @@ from ner.model.lattice import IMPOSSIBLE, Lattice, log_partition, path_score, pe
 from ner.model.layers import zeros
 
 
-@reads()
+@reads("constraints")
 class Decoder:
     """What all decoders share: the legal paths, scored by the logits alone."""
 
     def __init__(self, logits: Tensor, context: Context) -> None:
         self.logits, self.context, self.config = logits, context, context.config
-        rules = (np.where(allowed, 0, IMPOSSIBLE) for allowed in context.tagset.rules())
-        transitions, start, end = map(tf.constant, rules)
+        rules = context.tagset.rules(self.config.constraints)
+        transitions, start, end = (tf.constant(np.where(r, 0, IMPOSSIBLE)) for r in rules)
+        transitions = sum(context.transition_scores, transitions)
         legal = Lattice(tf.cast(logits, tf.float64), transitions, start, end, context.lengths)
         self.lattice = self.add_scores(legal)
 
@@ -46,7 +48,7 @@ class Decoder:
 
     def learned(self, name: str, rule: Tensor) -> Tensor:
         """Weights for tags, or pairs of tags, on top of the scheme's rule."""
-        shape = rule.shape.as_list()
+        shape = rule.shape.as_list()[-2:]
         weights = self.context.shown[name] = zeros(name, shape, ("tags",) * len(shape))
         return rule + tf.cast(weights, tf.float64)
 

@@ -47,7 +47,8 @@ def recurrent(x: Tensor, context: Context) -> Tensor:
         cell = look_up("cell", config.cell, CELLS)(x.shape[-1], config.hidden_size)
         outputs = []
         for direction in directions:
-            with tf.variable_scope(f"layer_{layer}/{direction}"):
+            with tf.variable_scope(f"layer_{layer}/{direction}") as scope:
+                context.cells[scope.name] = cell, x
                 outputs.append(_unroll(cell, x, direction == "backward", context))
         x = tf.concat(outputs, axis=-1)
     return x

@@ -7,9 +7,11 @@ tag scores go around it.
 from functools import singledispatch
 from typing import NamedTuple
 
+from ner.errors import SettingsError
 from ner.features.bert.feature import Transformer
 from ner.features.characters import Characters
 from ner.features.feature import Feature
+from ner.features.templates.crossed import CrossedTemplates
 from ner.features.templates.feature import Attributes, Templates
 from ner.features.vectors.frozen import FrozenVectors
 from ner.features.words import Words
@@ -22,6 +24,7 @@ from ner.model.tuned.sparse import summed_rows
 CHARACTER_SIZE = 32
 CHARACTER_WINDOW = 3
 ATTRIBUTE_SIZE = 16
+MAX_PAIR_WEIGHTS = 2**26
 
 Arrays = dict[str, Tensor]  # the placeholders, by name
 
@@ -89,6 +92,24 @@ def feature_weights(templates: Templates, arrays: Arrays, context: Context) -> T
     table = context.shown[templates.name] = zeros(name, shape, (templates.name, "tags"))
     rate = context.config.input_dropout
     return TagScores(summed_rows(table, arrays[templates.name], context.dropout, rate))
+
+
+@add_feature.register
+def pair_weights(crossed: CrossedTemplates, arrays: Arrays, context: Context) -> TagScores:
+    """Weights for each token's tag together with the one before, or else with the start."""
+    ids, size, K = arrays[crossed.name], len(crossed.index), len(context.tagset.tags)
+    if size * K * K > MAX_PAIR_WEIGHTS:
+        raise SettingsError(
+            f"{size:,} features for each of {K * K:,} pairs of tags are too many weights; "
+            "cross tag[-1] with something that has fewer values, such as shape[0]"
+        )
+    pairs = context.shown["pairs"] = zeros("pairs", [size, K, K], (crossed.name, "tags", "tags"))
+    firsts = context.shown["firsts"] = zeros("firsts", [size, K], (crossed.name, "tags"))
+    present = context.dropout(tf.cast(ids > 0, tf.float32), context.config.input_dropout)
+    into = tf.reduce_sum(tf.gather(pairs, ids) * present[..., None, None], axis=2)  # [B, T, K, K]
+    context.transition_scores.append(tf.cast(tf.roll(into, -1, axis=1), tf.float64))
+    first = tf.reduce_sum(tf.gather(firsts, ids[:, :1]) * present[:, :1, :, None], axis=2)
+    return TagScores(tf.pad(first, [[0, 0], [0, tf.shape(ids)[1] - 1], [0, 0]]))
 
 
 @add_feature.register

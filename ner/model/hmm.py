@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner.preprocessing.tagset import UNLABELLED, TagSet
+from ner.preprocessing.tagset import UNLABELLED
 from ner.presets import HMM_TEMPLATES
 
 TRANSITION_PRIOR = 0.1  # added to the count of each legal transition
@@ -30,10 +30,10 @@ class Tables(NamedTuple):
 
 
 def estimate(
-    features: np.ndarray, n_features: int, labels: np.ndarray, starts: np.ndarray, tagset: TagSet
+    features: np.ndarray, n_features: int, labels: np.ndarray, starts: np.ndarray, rules: tuple
 ) -> Tables:
-    """From feature ids [N, templates], tag ids [N] and the tokens that start a sentence."""
-    follows, may_start, may_end = tagset.rules()
+    """From feature ids [N, templates], tag ids [N], sentences' first tokens and `TagSet.rules`."""
+    follows, may_start, may_end = rules
     K, known = len(may_start), labels != UNLABELLED
 
     # The sentence's edge is state K, which starts every sentence and follows its last tag.

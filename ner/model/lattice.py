@@ -54,7 +54,7 @@ def _is_shared(transitions: Tensor) -> bool:
     return bool(transitions.shape.rank == 2)
 
 
-def _at(values: Tensor, t: Tensor) -> Tensor:
+def at(values: Tensor, t: Tensor) -> Tensor:
     """Step t of [B, T, K, ...]; or the [K, K] that all steps share."""
     return values if _is_shared(values) else tf.gather(values, t, axis=1)
 
@@ -65,7 +65,7 @@ def _rows(transitions: Tensor, tags: Tensor) -> Tensor:
     return tf.gather(transitions, tags, axis=axis, batch_dims=axis)
 
 
-def _along(transitions: Tensor, path: Tensor) -> Tensor:
+def along(transitions: Tensor, path: Tensor) -> Tensor:
     """[B, T]: the entry for the move from each tag of a path to the next."""
     moves = tf.stack([path, tf.roll(path, -1, axis=1)], axis=2)
     return tf.gather_nd(transitions, moves, batch_dims=transitions.shape.rank - 2)
@@ -93,16 +93,16 @@ def _scan(step: Step, first: Tensor, T: Tensor, before: bool = False) -> Tensor:
     return each(lambda a, x: tf.transpose(a.stack(), [1, 0, 2][: x.shape.rank + 1]), arrays, first)
 
 
-def _sweep(lattice: Lattice, move: Step) -> Tensor:
+def sweep(lattice: Lattice, move: Step) -> Tensor:
     """[B, T, K]: the sum, or the best, of the paths that arrive at each tag, before it emits."""
     emissions = lattice.emissions
     first, T = tf.zeros_like(emissions[:, 0]) + lattice.start, tf.shape(emissions)[1]
-    return _scan(lambda arrived, t: move(arrived + _at(emissions, t), t), first, T, before=True)
+    return _scan(lambda arrived, t: move(arrived + at(emissions, t), t), first, T, before=True)
 
 
 def _summed(lattice: Lattice) -> Tensor:
     factors = tf.exp(lattice.transitions)
-    return _sweep(lattice, lambda scores, t: sum_product(scores, _at(factors, t)))
+    return sweep(lattice, lambda scores, t: sum_product(scores, at(factors, t)))
 
 
 def forward(lattice: Lattice) -> Tensor:
@@ -120,7 +120,8 @@ def backward(lattice: Lattice) -> Tensor:
     return tf.reverse_sequence(_summed(mirror), lengths, seq_axis=1)
 
 
-def _log_z(lattice: Lattice, alpha: Tensor) -> Tensor:
+def log_z_from(lattice: Lattice, alpha: Tensor) -> Tensor:
+    """log Z, [B], from α."""
     return lattice.unless_empty(tf.reduce_logsumexp(lattice.at_end(alpha) + lattice.end, axis=1))
 
 
@@ -133,7 +134,7 @@ def _probability(lattice: Lattice, log_mass: Tensor, log_z: Tensor) -> Tensor:
 def marginals(lattice: Lattice) -> Tensor:
     """P(yₜ = k), [B, T, K], by the forward-backward algorithm; 0 at padding."""
     alpha = forward(lattice)
-    return _probability(lattice, alpha + backward(lattice), _log_z(lattice, alpha))
+    return _probability(lattice, alpha + backward(lattice), log_z_from(lattice, alpha))
 
 
 def log_partition(lattice: Lattice) -> Tensor:
@@ -142,7 +143,7 @@ def log_partition(lattice: Lattice) -> Tensor:
     @tf.custom_gradient
     def run(*scores: Tensor) -> tuple[Tensor, Callable]:
         alpha = forward(lattice)
-        log_z = _log_z(lattice, alpha)
+        log_z = log_z_from(lattice, alpha)
 
         def gradient(d_log_z: Tensor) -> tuple[Tensor, ...]:
             beta, weight = backward(lattice), d_log_z[:, None, None]
@@ -165,7 +166,7 @@ def path_score(lattice: Lattice, path: Tensor) -> Tensor:
     """The score [B] of one path [B, T] through each sentence."""
     chosen = tf.one_hot(path, lattice.emissions.shape[-1], dtype=tf.float64)
     emitted = tf.reduce_sum(chosen * lattice.emissions, axis=2)
-    moved = _along(lattice.transitions, path)[:, :-1]
+    moved = along(lattice.transitions, path)[:, :-1]
     steps = emitted + tf.concat([tf.gather(lattice.start, path[:, :1]), moved], axis=1)
     ended = lattice.unless_empty(tf.gather(lattice.end, lattice.at_end(path)))
     return tf.reduce_sum(steps * lattice.real_steps(), axis=1) + ended
@@ -177,16 +178,16 @@ def _best_ways(lattice: Lattice) -> Step:
     emissions, transitions, _, end, lengths = lattice
 
     def max_product(scores: Tensor, t: Tensor) -> Tensor:
-        return tf.reduce_max(scores[:, :, None] + _at(transitions, t), axis=1)
+        return tf.reduce_max(scores[:, :, None] + at(transitions, t), axis=1)
 
-    best = _sweep(lattice, max_product) + emissions
+    best = sweep(lattice, max_product) + emissions
     leading_to, K = tf.matrix_transpose(transitions), emissions.shape[-1]
     to_end = tf.zeros_like(leading_to[..., :1, :]) + end
     leading_to, lengths = tf.concat([leading_to, to_end], axis=-2), lengths[:, None] - 1
 
     def ways(following: Tensor, t: Tensor) -> Tensor:
         following = tf.where_v2(t < lengths, following, K)  # row K is the end
-        return tf.gather(best, [t], axis=1) + _rows(_at(leading_to, t), following)
+        return tf.gather(best, [t], axis=1) + _rows(at(leading_to, t), following)
 
     return ways
 
@@ -223,7 +224,7 @@ def n_best(lattice: Lattice, n: Tensor) -> tuple[Tensor, Tensor]:
     scores, choices = _scan(step_back, (penalty(ranks > 0), ranks), T)
 
     def follow(choice: Tensor, t: Tensor) -> Tensor:
-        return tf.gather(_at(choices, T - 1 - t), choice // K, batch_dims=1)
+        return tf.gather(at(choices, T - 1 - t), choice // K, batch_dims=1)
 
     return _scan(follow, ranks * K, T) % K, scores[:, -1]
 
@@ -243,21 +244,8 @@ def span_shares(lattice: Lattice, path: Tensor, continues: Tensor) -> Tensor:
     first, last = tf.equal(lattice.steps(), 0), lattice.last_step() > 0
     enter = tf.where_v2(first, tf.gather(lattice.start, path), enter)
     leave = tf.where_v2(last, tf.gather(lattice.end, path), leave)
-    goes_on = _along(continues, path) & ~last
+    goes_on = along(continues, path) & ~last
     opens = ~tf.roll(goes_on, 1, axis=1) | first
-    arrival = (enter - _log_z(lattice, alpha)[:, None]) * tf.cast(opens, tf.float64)
-    departure = tf.where_v2(goes_on, _along(lattice.transitions, path), leave)
+    arrival = (enter - log_z_from(lattice, alpha)[:, None]) * tf.cast(opens, tf.float64)
+    departure = tf.where_v2(goes_on, along(lattice.transitions, path), leave)
     return arrival + tf.gather(lattice.emissions, path, batch_dims=2) + departure
-
-
-def reading_score(lattice: Lattice, allowed: Tensor, goes_on: Tensor, continues: Tensor) -> Tensor:
-    """[B]: the log of the summed paths that keep to the `allowed` tags [B, T, K], and whose span
-    continues into the next token just where `goes_on` [B, T] says so."""
-    kept = lattice._replace(emissions=lattice.emissions + penalty(~allowed))
-    joining, parting = (tf.exp(lattice.transitions + penalty(x)) for x in (~continues, continues))
-
-    def move(scores: Tensor, t: Tensor) -> Tensor:
-        joined, parted = (sum_product(scores, _at(factors, t)) for factors in (joining, parting))
-        return tf.where_v2(tf.gather(goes_on, [t], axis=1), joined, parted)
-
-    return _log_z(kept, _sweep(kept, move) + kept.emissions)

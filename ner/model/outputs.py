@@ -1,9 +1,10 @@
-"""What can be read off a network's lattice, by name. The first two axes are always B and T."""
+"""What can be read off a network, by name. The first two axes are always B and T."""
 
 from collections.abc import Callable
 from functools import cached_property
 
-from ner.model import lattice
+from ner.corpus.schemes import LENIENT
+from ner.model import gates, lattice, readings
 from ner.model.backend import Tensor, tf
 from ner.model.network import Network
 
@@ -17,13 +18,22 @@ class Outputs:
     def __init__(self, network: Network, take: Callable[[Tensor], Tensor]) -> None:
         self.network, self.take = network, take
         self.placeholders: dict[str, Tensor] = {}  # for what they need beside the network's input
+        self._watched: dict[str, dict[str, Tensor]] = {}
 
     @staticmethod
     def names(network: Network) -> list[str]:
-        return list(DECODED)
+        cells = network.context.cells.items()
+        return DECODED + [
+            f"gates/{at}/{g}" for at, (cell, _) in cells for g in gates.names_in(cell)
+        ]
 
     def add(self, name: str) -> Tensor:
-        return getattr(self, name)
+        if name in DECODED:
+            return getattr(self, name)
+        scope, _, gate = name.removeprefix("gates/").rpartition("/")
+        if scope not in self._watched:
+            self._watched[scope] = gates.watch(self.network, scope, self.take)
+        return self._watched[scope][gate]  # [B, T, H]
 
     @cached_property
     def path(self) -> Tensor:
@@ -33,7 +43,10 @@ class Outputs:
     @property
     def span_shares(self) -> Tensor:
         """[B, T]"""
-        return lattice.span_shares(self._lattice, self.path, self._continues)
+        tagset, arguments = self.network.context.tagset, (self._lattice, self.path, self._continues)
+        if self.network.config.constraints and tagset.inner is not LENIENT:
+            return lattice.span_shares(*arguments)
+        return readings.span_shares(*arguments, tf.constant(tagset.same_type()))
 
     @property
     def marginals(self) -> Tensor:
@@ -45,7 +58,7 @@ class Outputs:
         """[B, 1], of the paths that keep to the batch's `given_tags` and `given_joins`."""
         allowed = self._input("given_tags", tf.bool, self._lattice.emissions.shape)
         goes_on = self._input("given_joins", tf.bool, [None, None])
-        score = lattice.reading_score(self._lattice, allowed, goes_on, self._continues)
+        score = readings.reading_score(self._lattice, allowed, goes_on, self._continues)
         return (score - self._log_z)[:, None]
 
     @property

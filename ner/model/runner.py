@@ -1,5 +1,6 @@
 """The network that tags, and a session that runs it."""
 
+import os
 import threading
 import weakref
 from collections.abc import Sequence
@@ -29,6 +30,7 @@ class TaggingNetwork(Network):
         with tf.name_scope("tagging"):
             super().__init__(featurizer, shapes, SCOPE, Dropout())
             self.outputs = {name: tf.identity(x) for name, x in self.context.shown.items()}
+            self.outputs["logits"] = self.logits  # [B, T, K]
             if "labels" in shapes:
                 self.outputs["losses"] = self.token_losses()  # [B, T]
             outputs = Outputs(self, take=lambda tensor: tensor)
@@ -74,6 +76,7 @@ class SessionRunner:
         large = any(feature.large for feature in network.featurizer.features)
         self.session = new_session(network.logits.graph, large)
         self._sequels: dict[tuple[str, ...], Sequel] = {}
+        self._twins: dict[int, SessionRunner] = {}
         self._building, self._threads = threading.Lock(), machine.threads()
         weakref.finalize(self, self.session.close)
 
@@ -92,6 +95,8 @@ class SessionRunner:
         return self.build, (self.network.featurizer, self.weights())
 
     def predict_on_batch(self, batch: Batch, outputs: Sequence[str]) -> list[np.ndarray]:
+        if self.session.inherited:
+            return self._twin().predict_on_batch(batch, outputs)
         network = self.network
         own = [name for name in outputs if name in network.outputs]
         later = tuple(name for name in outputs if name not in own)
@@ -110,6 +115,13 @@ class SessionRunner:
                 with machine.limited_to(self._threads):
                     self._sequels[names] = Sequel(self.network, names)
             return self._sequels[names]
+
+    def _twin(self) -> "SessionRunner":
+        """A session's threads do not survive a fork, so the new process gets one of its own."""
+        with self._building, machine.limited_to(self._threads):
+            if (process := os.getpid()) not in self._twins:
+                self._twins[process] = self.build(self.network.featurizer, self.weights())
+            return self._twins[process]
 
     def weights(self) -> dict[str, np.ndarray]:
         return self.network.weights.read(self.session)

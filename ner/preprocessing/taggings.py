@@ -1,6 +1,6 @@
 """Taggings that a user gives, as the paths of a model that read as they do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,19 +14,29 @@ from ner.preprocessing.tagset import TagSet
 class Paths(NamedTuple):
     """For S sentences of N tokens in all."""
 
+    plainest: np.ndarray  # [N], the tag ids of the one that is well formed, or as it was given
     allowed: np.ndarray  # [N, K], the tags that each token may have
     goes_on: np.ndarray  # [N], whether its span holds the next token too
     possible: np.ndarray  # [S], whether the model has any such path
 
 
-def paths_of(tagset: TagSet, taggings: Sequence[Sequence[str]], name: str | None = None) -> Paths:
+def paths_of(
+    tagset: TagSet,
+    constraints: bool,
+    lengths: Sequence[int],
+    given: Iterable[Sequence[str]],
+    name: str | None,
+) -> Paths:
     """In the model's own scheme a tagging is one path. In another it stands for its entities."""
+    taggings = [[*map(str, tags)] for tags in given]
+    if [len(tags) for tags in taggings] != list(lengths):
+        raise DataError("give a list of tags for each sentence, with a tag for each token")
     used = {tag for tags in taggings for tag in tags}
     scheme = look_up("scheme", name, SCHEMES) if name else _scheme_of(used, tagset)
     if scheme.unknown in used:
         raise DataError(f"a tagging holds {UNKNOWN!r}; give a tag for every token")
     inner, ids = tagset.inner, {tag: k for k, tag in enumerate(tagset.tags)}
-    follows, may_start, may_end = tagset.rules()
+    follows, may_start, may_end = tagset.rules(constraints)
     written = set(scheme.tags(tagset.labels))
     paths, possible = [], []
     for tags in taggings:
@@ -41,9 +51,9 @@ def paths_of(tagset: TagSet, taggings: Sequence[Sequence[str]], name: str | None
         )
         paths += path
     flat = np.array(paths, int)
-    kinds = np.array([tag if scheme is inner else inner.split(tag)[1] or "" for tag in tagset.tags])
+    alike = np.eye(len(ids), dtype=bool) if scheme is inner else tagset.same_type()
     goes_on = tagset.continues()[flat, np.roll(flat, -1)]
-    return Paths((kinds[:, None] == kinds)[flat], goes_on, np.array(possible, bool))
+    return Paths(flat, alike[flat], goes_on, np.array(possible, bool))
 
 
 def _scheme_of(used: set[str], tagset: TagSet) -> Scheme:

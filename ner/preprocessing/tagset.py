@@ -75,13 +75,17 @@ class TagSet:
         """[K, K]: whether the column's tag goes on with the span of the row's."""
         return np.array([[self.inner.continues(a, b) for b in self.tags] for a in self.tags])
 
-    def rules(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def same_type(self) -> np.ndarray:
+        """[K, K]: whether two tags are of one type, or both of none."""
+        types = np.array([self.inner.split(tag)[1] or "" for tag in self.tags])
+        return np.equal.outer(types, types)
+
+    def rules(self, constraints: bool = True) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Which tags may follow each other [K, K], start a sentence [K] and end it [K]."""
-        allows = self.inner.allows
+        allows = self.inner.allows if constraints else lambda *_: True
         pairs = np.array([[allows(a, b) for b in self.tags] for a in self.tags])
-        if self.outer.merges:  # an answer could not keep touching spans of one type apart
-            types = np.array([self.inner.split(tag)[1] for tag in self.tags])
-            touching = (types[:, None] == types) & np.not_equal(self.tags, OUTSIDE)
+        if constraints and self.outer.merges:  # an answer could not keep touching spans apart
+            touching = self.same_type() & np.not_equal(self.tags, OUTSIDE)
             pairs &= ~touching | self.continues()
         first = np.array([allows(OUTSIDE, tag) for tag in self.tags])
         return pairs, first, np.array([allows(tag, OUTSIDE) for tag in self.tags])

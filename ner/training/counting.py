@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ner.config import reads
 from ner.errors import SettingsError
 from ner.features.templates.feature import Templates
 from ner.model import hmm
@@ -11,6 +12,7 @@ from ner.training.fitter import Fitter, Update
 from ner.training.schedule import Schedule
 
 
+@reads("constraints")
 class HmmFitter(Fitter):
     def add_learning(self) -> list[tf.Operation]:
         if len(self.model.featurizer.features) > 1 or self.config.templates != HMM_TEMPLATES:
@@ -25,7 +27,8 @@ class HmmFitter(Fitter):
         featurizer, arrays = self.model.featurizer, self.examples.per_token
         variables = self.model.context.shown
         ids, size = arrays[Templates.name], variables[Templates.name].shape[0]
-        tables = hmm.estimate(ids, size, arrays["labels"], self.examples.starts, featurizer.tagset)
+        rules = featurizer.tagset.rules(self.config.constraints)
+        tables = hmm.estimate(ids, size, arrays["labels"], self.examples.starts, rules)
         values = {variables[name].op.name: table for name, table in tables._asdict().items()}
         self.model.weights.assign(self.session, values)
         yield Update(len(arrays["labels"]), self.tags_and_loss(self.examples)[1], {})

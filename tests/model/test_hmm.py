@@ -25,7 +25,7 @@ def counted():
 def tables(featurizer, corpus):
     examples, size = featurizer.labelled(corpus), len(featurizer.features[0].index)
     ids, labels = examples.per_token["features"], examples.per_token["labels"]
-    return hmm.estimate(ids, size, labels, examples.starts, featurizer.tagset)._asdict()
+    return hmm.estimate(ids, size, labels, examples.starts, featurizer.tagset.rules())._asdict()
 
 
 def test_unknown_labels_are_not_counted():

@@ -8,7 +8,7 @@ import pytest
 
 from ner.config import Config
 from ner.corpus.schemes import BARE, BIO, BIOES, TOKEN
-from ner.model import lattice
+from ner.model import lattice, readings
 from ner.model.backend import new_graph, tf
 from ner.model.context import Context
 from ner.model.decoders import DECODERS
@@ -27,6 +27,8 @@ TAGSETS = {
 }
 CASES = [*product(["softmax", "memm", "crf"], ["bio", "bioes"])]
 CASES += [("softmax", "bare"), ("crf", "bioes for bare"), ("memm", "token"), ("hmm", "bare")]
+CASES += [("crf", "bioes", "crossed"), ("memm", "bio", "crossed")]  # transitions for each step
+CASES += [("softmax", "bioes", "unconstrained"), ("memm", "bio", "unconstrained")]
 
 
 def is_legal(tagset, path):
@@ -35,17 +37,20 @@ def is_legal(tagset, path):
     return tagset.inner.encode(spans, len(path)) == [tagset.tags[k] for k in path]
 
 
-def enumerate_paths(decoder, tagset, logits, weights):
+def enumerate_paths(decoder, tagset, logits, weights, constraints=True):
     """Each legal path's probability, from the decoder's definition."""
     T, K = logits.shape
-    paths = [path for path in product(range(K), repeat=T) if is_legal(tagset, path)]
+    paths = [
+        path for path in product(range(K), repeat=T) if not constraints or is_legal(tagset, path)
+    ]
     start, end = weights.get("start", np.zeros(K)), weights.get("end", np.zeros(K))
     transitions = weights.get("transitions", np.zeros((K, K)))
+    steps = transitions + weights.get("pairs", np.zeros((T, K, K)))
 
     def log_mass(path):
         total = 0.0
         for t, tag in enumerate(path):
-            scores = logits[t] + (transitions[path[t - 1]] if t else start)
+            scores = logits[t] + (steps[t - 1, path[t - 1]] if t else start)
             if decoder == "memm":
                 rivals = sorted({other[t] for other in paths if other[:t] == path[:t]})
                 scores = scores - np.log(np.exp(scores[rivals]).sum())
@@ -56,15 +61,28 @@ def enumerate_paths(decoder, tagset, logits, weights):
     return dict(zip(paths, masses / masses.sum(), strict=True)), np.log(masses.sum())
 
 
+def reading(tagset, path):
+    """What `reading_score` needs to sum the paths that hold the same spans as this one."""
+    continues = tagset.continues()
+    goes_on = tf.gather_nd(continues, tf.stack([path, tf.roll(path, -1, 1)], axis=2))
+    return tf.gather(tagset.same_type(), path), goes_on, tf.constant(continues)
+
+
 @pytest.fixture(scope="module", params=CASES, ids="-".join)
 def case(request):
     name, tagset = request.param[0], TAGSETS[request.param[1]]
     random, K = np.random.default_rng(0), len(tagset.tags)
+    constraints = "unconstrained" not in request.param
     with new_graph() as graph:
         logits = tf.placeholder(tf.float32, [None, None, K])
         lengths, labels = tf.placeholder(tf.int32, [None]), tf.placeholder(tf.int32, [None, None])
         mask = tf.sequence_mask(lengths, tf.shape(logits)[1])
-        decoder = DECODERS[name](logits, Context(Config(), tagset, mask, lengths, Dropout()))
+        context = Context(Config(constraints=constraints), tagset, mask, lengths, Dropout())
+        if "crossed" in request.param:  # as of a word that all sentences share at each step
+            table = tf.get_variable("pairs", [max(LENGTHS), K, K])
+            steps = tf.zeros_like(mask, tf.int32) + tf.range(tf.shape(mask)[1]) % max(LENGTHS)
+            context.transition_scores.append(tf.cast(tf.gather(table, steps), tf.float64))
+        decoder = DECODERS[name](logits, context)
         scores, variables = decoder.lattice, tf.trainable_variables()
         log_z, best = lattice.log_partition(scores), lattice.viterbi(scores)
         allowed = tf.placeholder(tf.bool, [None, None, K])
@@ -80,6 +98,10 @@ def case(request):
             "score": lattice.path_score(scores, labels),
             "n_best": lattice.n_best(scores, tf.constant(N)),
             "shares": lattice.span_shares(scores, best, tf.constant(tagset.continues())),
+            "any_shares": readings.span_shares(
+                scores, best, tf.constant(tagset.continues()), tagset.same_type()
+            ),
+            "reading": readings.reading_score(scores, *reading(tagset, best)),
             "loss": loss,
             "gradients": [
                 tf.convert_to_tensor(g) for g in tf.gradients(loss, [logits, *variables])
@@ -96,11 +118,18 @@ def case(request):
         return SimpleNamespace(**session.run(fetches, feed))
 
     values = 2 * random.normal(size=(len(LENGTHS), max(LENGTHS), K)).astype("f4")
-    truths = [enumerate_paths(name, tagset, v[:n], weights) for v, n in zip(values, LENGTHS)]  # noqa: B905
+    truths = [
+        enumerate_paths(name, tagset, v[:n], weights, constraints)
+        for v, n in zip(values, LENGTHS, strict=True)
+    ]
     gold = [list(paths)[random.integers(len(paths))] for paths, _ in truths]
     padded = np.array([[*path, *[0] * (max(LENGTHS) - len(path))] for path in gold])
     found = run(values, LENGTHS, padded)
     return SimpleNamespace(**locals())
+
+
+def paths_of(case, logits, weights):
+    return enumerate_paths(case.name, case.tagset, logits, weights, case.constraints)[0]
 
 
 def sentences(case):
@@ -144,10 +173,18 @@ def test_span_confidence(case):
     for b, n, paths in sentences(case):
         for span in case.tagset.spans(case.found.best[b, :n]):
             expected = sum(p for path, p in paths.items() if span in case.tagset.spans(path))
-            found = np.exp(case.found.shares[b, span.start : span.end].sum())
-            assert found == pytest.approx(expected, rel=1e-4)
+            for shares in [case.found.any_shares] + [case.found.shares] * case.constraints:
+                found = np.exp(shares[b, span.start : span.end].sum())
+                assert found == pytest.approx(expected, rel=1e-4)
             checked += 1
     assert checked
+
+
+def test_all_paths_with_the_same_spans(case):
+    for b, n, paths in sentences(case):
+        spans = case.tagset.spans(case.found.best[b, :n])
+        expected = sum(p for path, p in paths.items() if case.tagset.spans(path) == spans)
+        assert np.exp(case.found.reading - case.found.log_z)[b] == pytest.approx(expected, rel=1e-4)
 
 
 def loss_by_enumeration(case, values, weights):
@@ -156,7 +193,7 @@ def loss_by_enumeration(case, values, weights):
         if case.name == "softmax":  # trained token by token; the scheme's rules apply in decoding
             total += sum(np.log(np.exp(logits[t]).sum()) - logits[t, gold[t]] for t in range(n))
         else:
-            total -= np.log(enumerate_paths(case.name, case.tagset, logits[:n], weights)[0][gold])
+            total -= np.log(paths_of(case, logits[:n], weights)[gold])
     return total
 
 
@@ -187,7 +224,7 @@ def test_scores_that_favour_an_illegal_path_still_give_a_legal_one(case):
     K = len(case.tagset.tags)
     wishes = np.array([*product(range(K), repeat=3)])
     found = case.run(80 * np.eye(K, dtype="f4")[wishes], [3] * len(wishes))
-    assert all(is_legal(case.tagset, path) for path in found.best)
+    assert all(is_legal(case.tagset, path) for path in found.best) == case.constraints
     assert found.marginals.sum(axis=2) == pytest.approx(1)
 
 
@@ -195,7 +232,7 @@ def test_a_long_sentence_stays_exact(case):
     K, T = len(case.tagset.tags), 3000
     found = case.run(np.random.default_rng(2).normal(0, 9, (1, T, K)), [T])
     assert found.marginals.sum(axis=2) == pytest.approx(1)
-    follows = case.tagset.rules()[0]
+    follows = case.tagset.rules(case.constraints)[0]
     assert all(follows[pair] for pair in pairwise(found.best[0]))
 
 
@@ -208,7 +245,7 @@ def test_a_partial_loss_sums_the_paths_that_agree(case, share_unknown):
 
     def by_enumeration(values):
         for logits, n, may in zip(values, LENGTHS, allowed, strict=True):
-            paths = enumerate_paths(case.name, case.tagset, logits[:n], case.weights)[0]
+            paths = paths_of(case, logits[:n], case.weights)
             if case.name == "softmax":  # every path counts, as in its plain loss
                 shares = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
                 paths = {p: shares[range(n), p].prod() for p in product(range(K), repeat=n)}

@@ -8,6 +8,7 @@ from ner.errors import SettingsError
 from ner.preprocessing.words import casing, normalize
 
 MAX_PARTS = 3
+PREVIOUS_TAG = "tag[-1]"
 
 
 class _CharacterClasses(dict[int, str]):
@@ -45,16 +46,27 @@ ATTRIBUTES: dict[str, tuple[Callable[[str], str], Callable[[str], str]]] = {
 }
 
 
+def _parts(template: str) -> list[str]:
+    return re.split(r"(?<=\])\s*\+", template)
+
+
+def beside_previous_tag(template: str) -> str:
+    """`tag[-1]+lower[0]` → `lower[0]`; nothing for a template that does not cross that tag."""
+    parts = [part.strip() for part in _parts(template)]
+    rest = [part for part in parts if part != PREVIOUS_TAG]
+    return "+".join(rest) if rest != parts else ""
+
+
 def parse_template(template: str, columns: Collection[str] = ()) -> list[tuple[str, int]]:
     """`lower[-1]+shape[0]` → the attributes and offsets whose values together make a feature."""
     parts: list[tuple[str, int]] = []
     known = [*columns, *ATTRIBUTES]
-    for part in re.split(r"(?<=\])\s*\+", template):
+    for part in _parts(template):
         match = re.fullmatch(r"\s*(.+)\[(-?\d{1,2})\]\s*", part)
         if not match or match[1] not in known or len(parts) == MAX_PARTS:
             raise SettingsError(
                 f"cannot read the template {template!r}; write up to {MAX_PARTS} parts, as in "
-                f"lower[-1]+shape[0], from: {', '.join(known)}"
+                f"lower[-1]+shape[0], from: {', '.join(known)}; {PREVIOUS_TAG} may join them"
             )
         parts.append((match[1], int(match[2])))
     return parts

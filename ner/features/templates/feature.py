@@ -6,6 +6,7 @@ from typing import Self
 
 from ner.config import Config, reads
 from ner.features.feature import Axes, Feature, Saved, Sources
+from ner.features.templates.attributes import beside_previous_tag
 from ner.features.templates.index import FeatureIndex
 from ner.preprocessing.batching import Examples
 from ner.preprocessing.words import Text
@@ -21,9 +22,10 @@ class Templates(Feature):
 
     @classmethod
     def create(cls, config: Config, train: Text, sources: Sources) -> Self | None:
-        if not config.templates:
+        templates = [each for each in config.templates if not beside_previous_tag(each)]
+        if not templates:
             return None
-        return cls(FeatureIndex(config.templates, list(train.columns))).extended(config, train)
+        return cls(FeatureIndex(templates, list(train.columns))).extended(config, train)
 
     def attributes(self, text: Text) -> Mapping[str, Sequence[str]]:
         """What its templates may name beside a word's own attributes: a value for each token."""
