@@ -6,6 +6,7 @@
     check, convert, embed     prepare data
     review                    find wrong labels, and the texts to label next
     score, compare            judge predictions
+    sweep                     train many settings and seeds, for a table
     download, reproduce       repeat published experiments
 
 Each is a module of `ner/cli`. To see how a tagger is trained, read `fit` in `ner/training/fit.py`:

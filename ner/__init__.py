@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ner.corpus.reading import read
     from ner.corpus.sentence import Corpus, Sentence
     from ner.evaluation.scores import Scores
+    from ner.studies.api import sweep
+    from ner.studies.comparing import compare
     from ner.studies.review import review
     from ner.tagger import Entity, Tagger
 
@@ -34,12 +36,14 @@ __all__ = [
     "SettingsError",
     "Tagger",
     "TrainingError",
+    "compare",
     "history",
     "inside",
     "load",
     "read",
     "review",
     "score",
+    "sweep",
     "train",
 ]
 
@@ -49,6 +53,8 @@ _MODULES = {
     "ner.corpus.sentence": ("Corpus", "Sentence"),
     "ner.evaluation.scores": ("Scores",),
     "ner.studies.review": ("review",),
+    "ner.studies.api": ("sweep",),
+    "ner.studies.comparing": ("compare",),
     "ner.tagger": ("Entity", "Tagger"),
 }
 

@@ -18,7 +18,8 @@ VERBS = {
     "shell": "type sentences and see their tags",
     "weights": "list a trained tagger's strongest features and transitions",
     "score": "score predictions against gold labels",
-    "compare": "test whether one system is really better than another",
+    "compare": "test whether one system is really better than another, or tabulate many runs",
+    "sweep": "train a grid of settings over several seeds, and print a table",
     "check": "show how a corpus is understood, and what would spoil a run",
     "review": "list labels that look wrong, or pick the texts to label next",
     "convert": "rewrite a corpus in another format or tag scheme",
@@ -26,7 +27,7 @@ VERBS = {
     "download": "fetch a public data set",
     "embed": "train skip-gram word vectors on raw text",
 }
-_RUN_A_MODEL = ("train", "evaluate", "tag", "shell", "weights", "review", "reproduce")
+_RUN_A_MODEL = ("train", "evaluate", "tag", "shell", "weights", "review", "reproduce", "sweep")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -2,10 +2,10 @@
 
 import argparse
 import logging
-import shlex
 from dataclasses import Field, fields
 from typing import Any
 
+from ner.cli.board import tensorboard_command
 from ner.cli.flags import add_reading_flags, add_unlabelled_flags, reading_options
 from ner.config import Config, flag
 from ner.presets import PRESETS
@@ -79,4 +79,4 @@ def run(args: argparse.Namespace) -> None:
 
         fit(opened)
     logger.info(f"\nThe model and its log are in {opened.folder.path}. To see the curves:")
-    logger.info(f"tensorboard --logdir {shlex.quote(str(opened.folder.events))}")
+    logger.info(tensorboard_command(opened.folder.events))

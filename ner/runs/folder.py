@@ -52,6 +52,8 @@ class RunFolder:
         self.test_predictions = self.path / "test_predictions.conll"
         self.test_scores = self.path / "test_scores.json"
         self.taught = self.path / "taught.jsonl"
+        self.projector = self.events / "projector_config.pbtxt"
+        self.word_vectors, self.word_names = self.events / "vectors.tsv", self.events / "words.tsv"
         self.model, self._lock = self.path / "model", self.path / ".lock"
         self._featurizer = self.model / "featurizer.npz"
         self._entities = self.model / "entities.json"
@@ -80,6 +82,10 @@ class RunFolder:
                 f"{path} is no run folder, as it has no config.json; give one that `train` made"
             )
         return cls(path)
+
+    def is_finished(self) -> bool:
+        """The report is written last, by every run that has data to be scored on."""
+        return self.report.exists()
 
     def require_free(self) -> None:
         leftovers = (

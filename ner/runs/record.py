@@ -1,7 +1,9 @@
 """A run's `config.json`: its settings, its inputs, and what else it would take to repeat it."""
 
 import json
+import subprocess
 from dataclasses import asdict, replace
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from platform import python_version
@@ -18,6 +20,8 @@ FORMAT = 2
 _LIBRARIES = ("ner", "tensorflow", "tensorflow_cpu", "numpy", "tensorboard", "tokenizers")
 _SECTIONS = {"format": int, "settings": dict, "inputs": dict, "checksums": dict, "versions": dict}
 _SECTIONS |= {"commits": dict}  # of the hub models that it used
+_SECTIONS |= {"study": dict}  # what a sweep asked of it
+_CORPORA = ("train", "dev", "test", "held_out", "reading")  # inputs that the checksums stand for
 
 Record = dict[str, Any]
 
@@ -56,9 +60,9 @@ def write_record(
     }
     settings = asdict(replace(config, pretrained=name_from(path.parent, config.pretrained)))
     record = {"format": begun_in, "settings": settings, "inputs": inputs}
-    record |= {"checksums": checksums, "versions": versions}
-    record["commits"] = read_record(path)["commits"] if path.exists() else {}
-    write_text(path, json.dumps(record, indent=2) + "\n")
+    record |= {"checksums": checksums, "versions": versions | code_version()}
+    earlier = read_record(path) if path.exists() else {}
+    _write(path, record | {name: earlier.get(name, {}) for name in ("commits", "study")})
 
 
 def record_commits(path: Path) -> None:
@@ -67,4 +71,39 @@ def record_commits(path: Path) -> None:
     vectors = (split_dimension(source)[0] for source in record["inputs"]["vectors"])
     names = () if record["inputs"]["init_from"] else (record["settings"]["pretrained"], *vectors)
     record["commits"] = {name: commit_of(name) for name in names if commit_of(name)}
+    _write(path, record)
+
+
+def amend_record(path: Path, **sections: Record) -> None:
+    """Add to these sections."""
+    record = read_record(path)
+    _write(path, record | {name: record[name] | more for name, more in sections.items()})
+
+
+def source_names(inputs: Record) -> dict[str, list[str]]:
+    """Of a record's inputs other than corpora, such as vectors: their names, wherever they lie."""
+    return {
+        kind: [Path(str(path)).name for path in (paths if isinstance(paths, list) else [paths])]
+        for kind, paths in inputs.items()
+        if paths and kind not in _CORPORA
+    }
+
+
+@cache
+def code_version() -> Record:
+    """Where this package is a git checkout: its `commit`, and whether a file is `modified`."""
+    root = Path(__file__).parents[2]
+    if not (root / ".git").exists():  # or git would find the user's own project further up
+        return {}
+    command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno"]
+    try:
+        status = subprocess.run(command, cwd=root, capture_output=True, check=True, timeout=10)
+    except (OSError, subprocess.SubprocessError):
+        return {}
+    lines = status.stdout.splitlines()  # "# branch.oid COMMIT" comes first
+    modified = any(not line.startswith(b"#") for line in lines)
+    return {"commit": lines[0].split()[-1].decode(), "modified": modified}
+
+
+def _write(path: Path, record: Record) -> None:
     write_text(path, json.dumps(record, indent=2) + "\n")

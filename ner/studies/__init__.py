@@ -1,1 +1,1 @@
-"""Work that takes many runs: published experiments and their data."""
+"""Work that takes many runs: sweeps, their tables, and published experiments."""

@@ -72,6 +72,25 @@ DATASETS = {
         credit="WNUT-17 (Derczynski, Nichols, van Erp and Limsopatham 2017)",
         terms="Creative Commons Attribution 4.0 (CC BY 4.0).",
     ),
+    "crossner": Dataset(
+        folder="zliucr/CrossNER/2e7ba2a7798c961e3f29fbc51252c5a8d40224bf/ner_data",
+        checksums={
+            "ai/train.txt": "bd929d7e174df3a8e2051a05e6823e1edbbe80a0",
+            "ai/dev.txt": "a1c3e3441097fd2fdc0c585dc16ee4522a398088",
+            "ai/test.txt": "572dccc566629caeaddcd50250e4f9ee1689c782",
+            "music/train.txt": "70df29bd82b7041a25d89d27740853faf99a352e",
+            "music/dev.txt": "0420fbcf609e87d7ced2829b73f7bf8c1ea3249f",
+            "music/test.txt": "944c42acc8ade4666d9279a47470b7cc67f554cc",
+            "politics/train.txt": "81f30d0a17fa8066567cd84d6e3d299815d8a2c7",
+            "politics/dev.txt": "fdf576da994633e730ec01ccb030b0f29df30351",
+            "politics/test.txt": "93fcec29aab3fb9cb09e99245a51e39f8b4d2ff3",
+        },
+        train="ai/train.txt",
+        dev="ai/dev.txt",
+        test="ai/test.txt",
+        credit="Three domains of CrossNER (Liu et al. 2021)",
+        terms="The MIT licence; the text is Wikipedia's.",
+    ),
 }
 
 
@@ -79,10 +98,10 @@ def download(name: str, data_dir: Path, host: str = GITHUB) -> Path:
     """Fetch what `data_dir/name` still lacks, and return that folder. No file is overwritten."""
     dataset, folder = DATASETS[name], data_dir / name
     logger.info(f"Credit: {dataset.credit}\nTerms: {dataset.terms}")
-    folder.mkdir(parents=True, exist_ok=True)
     for filename, expected in dataset.checksums.items():
         path = folder / filename
         if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
             _fetch(f"{host.rstrip('/')}/{dataset.folder}/{filename}", path, expected)
         elif checksum(path) != expected:
             raise DataError(f"{path} differs from the published file; move it away and try again")

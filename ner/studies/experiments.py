@@ -9,24 +9,30 @@ from typing import Any
 class Experiment:
     dataset: str  # a name in `datasets.DATASETS`
     files: Mapping[str, str]  # by split
-    figures: tuple[str, ...]  # what is reported; the first is the one that was published
+    figures: tuple[str, ...]  # of `runs.figures`; the first is the one that was published
     published: Mapping[str, str]  # by preset
     settings: Mapping[str, Any] = field(default_factory=dict)
     vectors: tuple[str, ...] = ()  # hub models, for a data set that comes with no vectors
+    without_vectors: tuple[str, ...] = ()  # presets
+    domains: tuple[str, ...] = ("",)  # the folders that each hold such files
+    peer: tuple[str, ...] = ()  # another system's name, then its figure for each domain
+    note: str = ""
+    epoch_curves: bool = False  # whether to draw the first run's loss
 
 
 EXPERIMENTS = {
     "tiny": Experiment(
         "assignment",
         {"train": "tiny.conll", "dev": "tiny.conll"},
-        ("last F1", "last loss"),
+        ("last_f1", "last_loss"),
         {"rnn": "F1 54, loss 0.33 (Peng's post)"},
         {"batch_size": 140, "min_batches": 0, "epochs": 10, "unroll": "static"},
+        epoch_curves=True,
     ),
     "assignment": Experiment(
         "assignment",
         {"train": "train.conll", "dev": "dev.conll"},
-        ("dev F1",),
+        ("dev_f1",),
         {
             "window": "83.2 (a public run; 81 required)",
             "rnn": "86.2 (a public run; 85 required)",
@@ -36,7 +42,7 @@ EXPERIMENTS = {
     "conll2003": Experiment(
         "conll2003",
         {"train": "eng.train", "dev": "eng.testa", "test": "eng.testb"},
-        ("test F1", "dev F1"),
+        ("test_f1", "dev_f1"),
         {
             "hmm": "",
             "memm": "85.5 (Stanford's MEMM)",
@@ -46,5 +52,21 @@ EXPERIMENTS = {
             "transformer": "",
         },
         vectors=("google-bert/bert-base-uncased",),
+        without_vectors=("hmm", "memm", "crf"),  # hand-made features stand alone
+    ),
+    "crossner": Experiment(
+        "crossner",
+        {"train": "train.txt", "test": "test.txt"},
+        ("test_f1",),
+        dict.fromkeys(("bert", "bilstm-crf", "crf", "rnn"), ""),
+        vectors=("google-bert/bert-base-uncased",),
+        without_vectors=("bert", "crf", "rnn"),
+        domains=("ai", "music", "politics"),
+        peer=("Transformers, tuned", "62.4", "73.4", "71.2"),
+        note=(
+            " Ours use no dev data.\nThe last row is our measurement of Transformers: "
+            "roberta-base, 20 epochs, batches of 8, AdamW at 5e-5,\n"
+            "with 60 dev sentences to pick the epoch."
+        ),
     ),
 }

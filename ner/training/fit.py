@@ -10,6 +10,7 @@ from ner.runs.opening import Run
 from ner.runs.results import write_results
 from ner.training.advice import advise, describe_plan
 from ner.training.counting import HmmFitter
+from ner.training.kept import show_kept_model
 from ner.training.summaries import Summaries
 from ner.training.trainer import Trainer
 
@@ -57,4 +58,5 @@ def fit(run: Run) -> None:
         folder.tidy(history)
         weights.restore(session, folder.best_checkpoint())
         write_results(trainer.tagger, data, folder, best_guess)
+        show_kept_model(summaries, folder, featurizer, weights.read(session))
     advise(run, history)

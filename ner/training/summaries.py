@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,9 @@ class Summaries:
         self.directory, self.config, self.graph = directory, config, graph
         self.step = int(history[-1]["steps"]) if history else 0  # updates so far
         self._needs_heading = True
+        self._epoch = last_epoch(history)
+        for path in directory.glob("*.kept"):  # of a shorter run that this one extends
+            path.unlink()
         for path in directory.rglob("*.epoch-*"):
             if int(path.suffix.removeprefix(".epoch-")) > last_epoch(history):
                 path.unlink()
@@ -73,11 +77,11 @@ class Summaries:
 
     def add_update(self, update: Update) -> None:
         if self._overlay:
-            loss = _scalars({"loss_by_epoch": update.loss})
+            loss = scalars({"loss_by_epoch": update.loss})
             self._add(self._overlay, loss, self.step - self._first_step)
         self.step += 1
         train = {"loss": update.loss} | update.scalars
-        self._add(self._writer, _scalars({f"train/{n}": train[n] for n in train}), self.step)
+        self._add(self._writer, scalars({f"train/{n}": train[n] for n in train}), self.step)
         self._tokens += update.tokens
         self._summed_loss += update.loss * update.tokens
         self._bar.set_postfix_str(f"loss {self._summed_loss / self._tokens:.4f}", refresh=False)
@@ -95,7 +99,7 @@ class Summaries:
     def add_dev_scores(self, scores: Scores, loss: float) -> dict[str, float]:
         """Plot them and log the assignment's tables; returns the rest of the row."""
         dev = {"loss": loss} | {name: getattr(scores, name) for name in _DEV_SCORES}
-        self._add(self._writer, _scalars({f"dev/{name}": dev[name] for name in dev}), self._epoch)
+        self._add(self._writer, scalars({f"dev/{name}": dev[name] for name in dev}), self._epoch)
         self._text("dev/confusion_matrix", scores.confusion.format_matrix(), self._epoch)
         logger.debug(f"\nEpoch {self._epoch}\n{scores.assignment_summary()}\n")
         return {f"dev_{name}": value for name, value in dev.items()}
@@ -115,17 +119,28 @@ class Summaries:
         cells = (f"{row[key] * by:>{len(h)}{kind}}" for h, (key, by, kind) in columns.items())
         logger.info("  ".join(cells) + ("  *" if best and "dev_f1" in row else ""))
 
+    def add_last(self, *summaries: Summary) -> None:
+        """What is said of the kept model, once training is over."""
+        with _quiet_writer_threads(), self._open(self.directory, ".kept") as writer:
+            for summary in summaries:
+                self._add(writer, summary, self._epoch)
+
     @contextmanager
-    def _open(self, directory: Path) -> Iterator[tf.summary.FileWriter]:
+    def _open(self, directory: Path, ending: str = "") -> Iterator[tf.summary.FileWriter]:
+        suffix = f".epoch-{self._epoch:05}{ending}"
         with writing(directory), self.graph.as_default():  # it refuses to start in eager mode
             writer = tf.summary.FileWriter(
-                directory, max_queue=1000, flush_secs=5, filename_suffix=f".epoch-{self._epoch:05}"
+                directory, max_queue=1000, flush_secs=5, filename_suffix=suffix
             )
+        close = writer.close
         try:
             yield writer
+        except KeyboardInterrupt:
+            close = partial(_close_or_give_up, writer)
+            raise
         finally:
             with writing(directory):
-                writer.close()
+                close()
 
     def _text(self, tag: str, text: str, step: int) -> None:
         """TensorBoard renders text as Markdown; indented as code, a user's labels stay text."""
@@ -134,6 +149,13 @@ class Summaries:
     def _add(self, writer: tf.summary.FileWriter, summary: Summary, step: int) -> None:
         with writing(self.directory):
             writer.add_summary(summary.SerializeToString(), step)
+
+
+def _close_or_give_up(writer: tf.summary.FileWriter) -> None:
+    """Ctrl-C can strike inside the writer's queue and leave it locked; `close` then never ends."""
+    closing = threading.Thread(target=writer.close, daemon=True)
+    closing.start()
+    closing.join(timeout=1)
 
 
 @contextmanager
@@ -166,5 +188,5 @@ def _settings(config: Config) -> str:
     return "\n".join(f"{name:<16}{json.dumps(value)}" for name, value in settings.items())
 
 
-def _scalars(values: Mapping[str, float]) -> Summary:
+def scalars(values: Mapping[str, float]) -> Summary:
     return Summary(value=[{"tag": tag, "simple_value": value} for tag, value in values.items()])

@@ -17,6 +17,7 @@ from benchmarks import (
     pytorch_peer,
     seqeval_peer,
     spacy_peer,
+    sweeps,
     transformers_peer,
 )
 from benchmarks.processes import Answer, Sentences, ask, peer_python
@@ -258,3 +259,4 @@ JOBS: dict[str, Callable[[Bench], Iterator[Row]]] = {
         scoring,
     )
 }
+JOBS["sweep"] = lambda bench: iter([Row(*sweeps.sweep_and_loop(bench.data, bench.scratch))])

@@ -45,6 +45,14 @@ def test_fetches_once_with_progress_terms_and_credit(site):
     assert "GET" not in again.err
 
 
+def test_files_in_folders_of_their_own(site, monkeypatch):
+    monkeypatch.setitem(DATASETS, "wnut17", replace(DATASETS["wnut17"], checksums={"ai/a": HELLO}))
+    (site.served / "ai").mkdir()
+    (site.served / "a").rename(site.served / "ai/a")
+    assert site.download().status == 0
+    assert (site.folder / "ai/a").read_bytes() == b"hello\n"
+
+
 def test_a_wrong_file_is_not_kept_and_a_second_try_goes_on(site):
     (site.served / "b").write_bytes(b"hullo\n")
     result = site.download()

@@ -1,4 +1,5 @@
 import html
+import threading
 
 import numpy as np
 import pytest
@@ -76,3 +77,16 @@ def test_a_label_with_markup_stays_text(tmp_path):
     assert "<" not in inside
     assert all(label in html.unescape(inside) for label in labels)
     assert all(path.is_file() for path in tmp_path.iterdir())  # no epoch curves unless asked for
+
+
+def test_ctrl_c_ends_even_if_it_leaves_the_writers_queue_locked(tmp_path):
+    summaries = Summaries(tmp_path, Config(), tf.Graph(), [])
+    with pytest.raises(KeyboardInterrupt), summaries.of(range(1, 2), 1):
+        lock = summaries._writer.event_writer._event_queue._mutex
+        lock.acquire()
+        rescue = threading.Timer(30, lock.release)  # so that a failure is no hang
+        rescue.start()
+        raise KeyboardInterrupt
+    rescue.cancel()
+    assert lock.locked()
+    lock.release()

@@ -15,6 +15,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain, takewhile
 from pathlib import Path
 from typing import IO, Any
@@ -23,6 +24,7 @@ import numpy as np
 
 from ner.corpus.text import error_at, read_lines
 from ner.errors import DataError
+from ner.features.vectors import shelf
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +44,10 @@ def read_vectors(
 
     `vocab` gives the words of a file that holds only numbers.
     """
+    return shelf.rows((path, vocab), partial(_read, path, vocab), wanted)
+
+
+def _read(path: Path, vocab: Path | None, wanted: shelf.Wanted) -> shelf.Rows:
     places: dict[str, int] = {}
     numbers = bytearray()
     undecodable = 0

@@ -11,6 +11,7 @@ import numpy as np
 from ner.config import Config, reads
 from ner.corpus.text import FilePath
 from ner.features.feature import Saved, Sources, WordFeature
+from ner.features.vectors import shelf
 from ner.features.vectors.pieces import PieceVectors
 from ner.features.vectors.sources import is_model, load_vectors
 from ner.preprocessing.words import Text, normalize
@@ -97,7 +98,7 @@ def load_frozen_vectors(
 
 
 def _from_model(source: FilePath, words: Sequence[str]) -> PieceVectors:
-    pieces = PieceVectors.from_hub(source)
+    pieces = shelf.whole(source, lambda: PieceVectors.from_hub(source))
     logger.info(f"{Path(source).name}: vectors for every word, {pieces.table.shape[1]} dimensions")
     scaled = pieces.table * (_DEVIATION / _deviation(pieces.embed(words)))
     return PieceVectors(pieces.tokenizer_json, scaled.astype(np.float16))

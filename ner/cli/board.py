@@ -1,0 +1,16 @@
+"""The command that opens TensorBoard."""
+
+import shlex
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+
+def tensorboard_command(logdir: Path) -> str:
+    """It works also where Python's environment is not activated, and so is not on the path."""
+    own = shutil.which("tensorboard", path=sysconfig.get_path("scripts"))
+    program = [own] if own else [sys.executable, "-m", "tensorboard.main"]
+    if own and own == shutil.which("tensorboard"):
+        program = ["tensorboard"]
+    return shlex.join([*program, "--logdir", str(logdir)])

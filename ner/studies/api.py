@@ -1,0 +1,70 @@
+"""Sweeps from Python. The package exports this under its own name."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from typing import Any
+
+from ner import logs, machine
+from ner.api import _given, _own_errors, _parts
+from ner.corpus.reading import ReadOptions, Source
+from ner.corpus.sentence import Corpus
+from ner.corpus.text import FilePath
+from ner.runs.inputs import Inputs
+from ner.studies.sweeping import run_sweep
+from ner.studies.table import Table
+
+
+def sweep(
+    train: Source | Iterable[FilePath | Corpus],
+    dev: Source | None = None,
+    *,
+    vary: Mapping[str, Iterable[Any]] | None = None,
+    seeds: int | None = None,
+    folds: int | None = None,
+    model_path: FilePath | None = None,
+    workers: int | None = None,
+    threads: int | None = None,
+    address: str | None = None,
+    verbose: bool = True,
+    **arguments: Any,
+) -> Table:
+    """Train every combination of some settings with several seeds, and return their table.
+
+    Args:
+        train, dev: as for `ner.train`. With no dev data and no `folds`, some is held out.
+        vary: the values of each setting, as in `{"cell": ["gru", "lstm"], "share": [0.5, 1]}`.
+            `share` is that of the training data.
+        seeds: so many, from 0; by default 3, or 1 with `folds`.
+        folds: cross-validate on `train`.
+        model_path: the folder for all runs. What is finished there is not trained again.
+        workers: runs at a time; by default one for each core, or 1 if `threads` is given. Only with
+            1 do the runs stay in this process, and so know the cells or features defined here.
+        threads: for each run; by default its share of the cores.
+        address: of a Ray cluster to train on.
+        verbose: show progress on standard error.
+        **arguments: the others of `ner.train`, for all runs.
+
+    Raises:
+        NerError: for bad settings or data, or if all runs fail. If some do, see `Table.problems`.
+    """
+    given = _given(arguments | {"train": train, "dev": dev})
+    reading = {name: given.pop(name) for name in ReadOptions.__optional_keys__ & given.keys()}
+    sources = {each.name: given.pop(each.name) for each in fields(Inputs) if each.name in given}
+    for name in sources.keys() & {each.name for each in fields(Inputs) if each.default == ()}:
+        sources[name] = _parts(sources[name]) if name == "train" or sources[name] else ()
+    screen = logs.screen(logging.INFO if verbose else logging.WARNING)
+    with logs.sent_to(screen), machine.limited_to(threads), _own_errors():
+        table, root = run_sweep(
+            given,
+            sources | {"reading": reading},
+            model_path,
+            vary=vary or {},
+            seeds=seeds,
+            folds=folds,
+            workers=workers,
+            threads=threads,
+            address=address,
+        )
+        logs.LOGGER.info(f"\nThe runs and their table are in {root}.")
+    return table
