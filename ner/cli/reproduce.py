@@ -85,8 +85,10 @@ def _seeds(
     """Each run's settings, by its name."""
     settings = {"preset": preset, **experiment.settings}
     settings |= {"unroll": args.unroll} if args.unroll else {}
-    seeds = 1 if Config.create(preset).decoder == "hmm" else args.seeds  # counting is not random
-    return {Path(domain, f"{preset}-{n}").as_posix(): settings | {"seed": n} for n in range(seeds)}
+    name = Path(domain, preset).as_posix()
+    if Config.create(preset).decoder == "hmm":  # counting is not random
+        return {f"{name}-0": settings}
+    return {f"{name}-{seed}": settings | {"seed": seed} for seed in range(args.seeds)}
 
 
 def _cells(experiment: Experiment, trials: Trials) -> list[list[str]]:

@@ -80,13 +80,18 @@ def amend_record(path: Path, **sections: Record) -> None:
     _write(path, record | {name: record[name] | more for name, more in sections.items()})
 
 
-def source_names(inputs: Record) -> dict[str, list[str]]:
-    """Of a record's inputs other than corpora, such as vectors: their names, wherever they lie."""
+def other_sources(inputs: Record) -> dict[str, list[str]]:
+    """A record's inputs other than corpora, such as vectors."""
     return {
-        kind: [Path(str(path)).name for path in (paths if isinstance(paths, list) else [paths])]
+        kind: [*map(str, paths if isinstance(paths, list) else [paths])]
         for kind, paths in inputs.items()
         if paths and kind not in _CORPORA
     }
+
+
+def source_names(inputs: Record) -> dict[str, list[str]]:
+    """Their names, wherever they lie."""
+    return {kind: [Path(p).name for p in paths] for kind, paths in other_sources(inputs).items()}
 
 
 @cache

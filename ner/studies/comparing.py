@@ -1,9 +1,12 @@
 """A table of any runs, grouped by the settings that differ. Seeds and folds never do."""
 
+import filecmp
+import itertools
 import json
 import logging
+import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,8 @@ from ner.errors import ModelError
 from ner.presets import WITH_FROZEN_VECTORS
 from ner.runs.figures import read_figures, read_method
 from ner.runs.folder import RunFolder
+from ner.runs.inputs import find_from
+from ner.runs.record import other_sources
 from ner.studies.table import Row, Table
 
 logger = logging.getLogger(__name__)
@@ -26,6 +31,7 @@ class _Run:
     chosen: list[str]  # the settings that someone set, where others follow from the preset
     idle: frozenset[str]
     data_names: str
+    sources: dict[str, list[Path]]  # such as vectors
 
     @classmethod
     def read(cls, folder: RunFolder) -> "_Run":
@@ -39,7 +45,12 @@ class _Run:
         idle = frozenset(name for name, value in varied.items() if value is None)
         files = [*record["inputs"].get("train", ()), record["inputs"].get("dev")]
         names = " ".join(Path(str(file)).name for file in files if file) or "sample"
-        return cls(folder, method, (asked.get("fold") or 0, config.seed), chosen, idle, names)
+        sources = {
+            kind: [Path(find_from(folder.path, name)) for name in paths]
+            for kind, paths in other_sources(record["inputs"]).items()
+        }
+        repetition = asked.get("fold") or 0, config.seed
+        return cls(folder, method, repetition, chosen, idle, names, sources)
 
     def kind(self, test: bool = False) -> dict[str, Any]:
         """Its method, with the data as one checksum. A test set matters only to test scores."""
@@ -57,7 +68,8 @@ def find_runs(path: Path) -> list[RunFolder]:
 
 def are_one_method(a: RunFolder, b: RunFolder) -> bool:
     """Whether two run folders differ in nothing but seed or fold."""
-    return _Run.read(a).kind() == _Run.read(b).kind()
+    first, second = _namesakes_told_apart([_Run.read(a), _Run.read(b)])
+    return first.kind() == second.kind()
 
 
 def compare(*folders: FilePath, test: bool = False) -> Table:
@@ -72,6 +84,7 @@ def compare(*folders: FilePath, test: bool = False) -> Table:
     """
     figure = "test_f1" if test else "dev_f1"
     runs = _scored([run for folder in folders for run in _runs_in(Path(folder))])
+    runs = _namesakes_told_apart(runs)
     if not any("dev_f1" in read_figures(run.folder) for run in runs):
         figure, test = "test_f1", True
     if test and (lacking := [run for run in runs if not run.folder.test_scores.exists()]):
@@ -112,6 +125,21 @@ def _scored(runs: list[_Run]) -> list[_Run]:
         count = f"{len(left_out)} run(s) that are unfinished or have no scores"
         logger.warning(f"warning: left out {count}, such as {left_out[0]}")
     return [run for run in runs if run.folder.is_finished()]
+
+
+def _namesakes_told_apart(runs: list[_Run]) -> list[_Run]:
+    """A source goes by its name, wherever it lies, unless another of that name differs from it."""
+    found = {path for run in runs for paths in run.sources.values() for path in paths}
+    pairs = itertools.combinations(filter(Path.exists, found), 2)
+    shared = {a.name for a, b in pairs if a.name == b.name and not filecmp.cmp(a, b)}
+
+    def names(paths: list[Path]) -> list[str]:
+        return [os.path.relpath(path) if path.name in shared else path.name for path in paths]
+
+    return [
+        replace(run, method=run.method | {kind: names(each) for kind, each in run.sources.items()})
+        for run in runs
+    ]
 
 
 def _differing(firsts: Sequence[_Run], runs: Sequence[_Run], test: bool) -> list[str]:

@@ -24,7 +24,7 @@ class Data:
     @classmethod
     def read(cls, inputs: Inputs, feature_columns: tuple[str, ...] = ()) -> "Data":
         options = inputs.reading | ReadOptions(feature_columns=feature_columns)
-        if not inputs.train:
+        if not (inputs.train or inputs.teacher):
             has_dev = inputs.dev is not None or inputs.held_out is not None
             dev = inputs.dev if has_dev else read(sample_file("dev.conll"))
             inputs = replace(inputs, train=[read(sample_file("train.conll"))], dev=dev)

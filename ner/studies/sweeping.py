@@ -76,26 +76,30 @@ def _with_data(
     grid: list[Combination], folds: int | None
 ) -> tuple[list[Combination], dict[tuple[str, ...], Data]]:
     """The corpora, by their feature columns; and the grid, with dev data held out if need be."""
-    sources, columns = grid[0].base_sources, [each.config.feature_column for each in grid]
-    if folds and (sources.get("dev") is not None or sources.get("held_out")):
+    inputs, *_ = (Inputs(**each.sources) for each in grid)  # which checks them all
+    if folds and (inputs.dev is not None or inputs.held_out):
         raise SettingsError("--folds makes its own dev data; leave out --data-dev and --held-out")
-    held_out = {"held_out": 0.0} if folds else {}
-    inputs, *_ = (Inputs(**each.sources | held_out) for each in grid)  # which checks them all
-    data = {each: Data.read(inputs, each) for each in dict.fromkeys(columns)}
+    inputs = replace(inputs, held_out=0.0) if folds else inputs
+    columns = dict.fromkeys(each.config.feature_column for each in grid)
+    data = {each: Data.read(inputs, each) for each in columns}
+    whole = next(iter(data.values())).whole
+    if not whole.train and (folds or "share" in grid[0].varied):
+        raise SettingsError("folds and shares are parts of your own labels; give --data-train")
+
     if folds:
-        split_fold(data[columns[0]].whole.train, 0, folds)
-    elif not data[columns[0]].whole.dev:
-        if inputs.held_out is None:
-            held_out = {"held_out": HELD_OUT}
-            for each, read in data.items():
-                data[each] = Data.read(replace(inputs, **read.corpora | held_out), each)
-        if not data[columns[0]].whole.dev:
-            raise SettingsError("a sweep needs dev data to score; give --data-dev or --folds")
-        logger.warning(
-            f"With no dev data, {HELD_OUT:.0%} of the training data is held out to score the runs. "
-            "--folds 5 would score them on all of it."
-        )
-    return [replace(each, base_sources=sources | held_out) for each in grid], data
+        split_fold(whole.train, 0, folds)  # for its check
+    elif inputs.train and inputs.dev is None and inputs.held_out is None:
+        if not whole.dev:
+            inputs = replace(inputs, held_out=HELD_OUT)
+            data = {each: Data.read(replace(inputs, **data[each].corpora), each) for each in data}
+            whole = next(iter(data.values())).whole
+        if whole.dev:
+            scored = f"With no dev data, the runs are scored on {whole.dev.source}"
+            logger.warning(f"{scored}; --folds 5 would score them on all of it.")
+    if not (folds or whole.dev):
+        raise SettingsError("a sweep needs dev data to score; give --data-dev or --folds")
+    sources = grid[0].base_sources | {"held_out": inputs.held_out}
+    return [replace(each, base_sources=sources) for each in grid], data
 
 
 def _without_idle_settings(grid: list[Combination], pool: Workers) -> list[Combination]:

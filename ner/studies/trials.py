@@ -1,5 +1,6 @@
 """One run of a study: what it is asked to be, and its training in whichever process."""
 
+import gc
 import json
 import logging
 import time
@@ -75,13 +76,14 @@ def run_trial(trial: Trial, threads: int) -> Outcome:
         except Exception as error:  # whatever it is, the other runs go on
             problem = f"{type(error).__name__}: {error}".splitlines()[0]
         warnings = tuple(record.getMessage() for record in heard)
+    gc.collect()  # a graph is full of cycles, and holds on to large arrays
     return Outcome(problem, warnings, time.perf_counter() - started)
 
 
 def _train(trial: Trial) -> None:
     from ner.training.fit import fit
 
-    folder, seed = trial.folder, trial.settings["seed"]
+    folder, seed = trial.folder, trial.settings.get("seed", 0)
     corpora = trial.data.sources(trial.fold, trial.folds, trial.share, seed)
     sources, begun = trial.sources | corpora, folder.record_file.exists()
     with (
@@ -90,7 +92,8 @@ def _train(trial: Trial) -> None:
     ):
         sections = {"study": {"asked": trial.asked(), "varied": trial.varied, "row": trial.row}}
         if corpora is trial.data.corpora:  # name the files, so that `train --config` finds them
-            sections["inputs"] = Inputs(**trial.sources).record(folder.path)
+            named = Inputs(**trial.sources).record(folder.path)
+            sections["inputs"] = {split: named[split] for split in corpora}
         amend_record(folder.record_file, versions=trial.code, **sections)
         fit(run)
 

@@ -26,13 +26,13 @@ def show_kept_model(
     weights: Mapping[str, np.ndarray],
 ) -> None:
     method, figures = read_method(folder), read_figures(folder)
-    # HParams shows the runs of one trial as one row, with their mean scores.
-    trial = hashlib.sha256(json.dumps(method, sort_keys=True).encode()).hexdigest()[:8]
     varied = folder.record()[1]["study"].get("varied", {})
+    # HParams shows the runs of one trial as one row, with their mean scores.
+    trial = hashlib.sha256(json.dumps(method | varied, sort_keys=True).encode()).hexdigest()[:8]
     idle = {name for name, value in varied.items() if value is None}
     settings = {
         name: value if type(value) in (int, float) else as_text(value)
-        for name, value in method.items()
+        for name, value in (varied | method).items()
         if value is not None and name not in {*idle, "data"}
     }
     scores = {f"kept/{n}": figures[n] for n in figures if n.startswith(("dev", "test", "best"))}

@@ -131,7 +131,7 @@ def test_folds_score_each_sentence_once_and_shares_nest(tmp_path, pretend, raw):
 
 def test_with_no_dev_data_it_holds_out_and_says_so(cli, data, tmp_path, pretend):
     result = cli("sweep", *data[:2], *FLAGS, "--vary", "share=0.5,1", "-m", tmp_path / "sweep")
-    assert "20% of the training data is held out" in result.err
+    assert "scored on 20% held out from train.conll" in result.err
     assert [len(run.data.train) for run in pretend] == [16] * 3 + [32] * 3
     assert all(sentences(run.data.dev) == sentences(pretend[0].data.dev) for run in pretend)
     assert sentences(pretend[0].data.train) != sentences(pretend[1].data.train)

@@ -150,3 +150,12 @@ def test_copies_unfinished_runs_and_other_data_are_named(cli, make, tmp_path):
     assert all(part in result.err for part in ("copy repeats", "unfinished", "the same data"))
     assert [line.split()[-1] for line in result.out.splitlines()[2:]] == ["2", "2"]
     assert "holds no run" in error_line(cli("compare", tmp_path / "absent"))
+
+
+def test_vectors_of_one_name_are_one_method_only_if_they_are_alike(make, tmp_path):
+    runs = []
+    for seed, (place, numbers) in enumerate({"a": "1", "copy": "1", "other": "2.5"}.items()):
+        (tmp_path / place).mkdir()
+        (path := tmp_path / place / "vectors.txt").write_text(f"word {numbers}")
+        runs.append(make(f"run-{place}", 0.5, seed=seed, vectors=[path]))
+    assert [len(ner.compare(runs[0], run)) for run in runs[1:]] == [1, 2]
