@@ -3,16 +3,18 @@
 import argparse
 import logging
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ner.cli import train
 from ner.cli.board import tensorboard_command
-from ner.config import look_up
+from ner.config import Config, look_up
 from ner.errors import SettingsError
-from ner.runs.inputs import Inputs, find_from
+from ner.presets import WITH_FROZEN_VECTORS
 from ner.runs.migration import upgrade_record
 from ner.runs.record import read_record
+from ner.runs.settling import for_new_run
 from ner.studies.grid import KINDS
 from ner.studies.sweeping import SEEDS, run_sweep
 from ner.studies.table import FORMATS
@@ -99,9 +101,12 @@ def _repeated(path: Path, settings: dict, sources: dict, vary: dict) -> tuple[di
     if "preset" in vary | settings:
         raise SettingsError("--config fixes all that a preset would; leave out one of the two")
     record = upgrade_record(read_record(path))
-    inputs, base = Inputs.from_record(record["inputs"], path, sources), record["settings"]
-    if base.get("pretrained"):
-        base["pretrained"] = find_from(path.parent, base["pretrained"])
-    kept = {name: value for name, value in base.items() if name not in {*vary, "seed"}}
-    found = {name: value for name, value in vars(inputs).items() if name not in vary}
-    return kept | settings, found
+    config, inputs, given = for_new_run({}, sources, record, path)
+    # What the preset says anyway is left to it, or runs would call much of it without effect.
+    usual = {} if inputs.init_from else asdict(Config.create(config.preset))
+    same = {name for name in usual if usual[name] == getattr(config, name)} - {"preset"}
+    same -= WITH_FROZEN_VECTORS.keys() if inputs.vectors else set()
+    kept = {name: given[name] for name in given if name not in {*vary, *same, "seed"}}
+    return kept | settings, {
+        name: value for name, value in vars(inputs).items() if name not in vary
+    }
