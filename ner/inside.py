@@ -4,13 +4,12 @@ Sentences are lists of tokens, or a corpus. T counts a sentence's tokens, H hidd
 `tags` of the tagger, which itself gives `probabilities` and the `probability` of a tagging.
 """
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ner.errors import ModelError
-from ner.preprocessing.taggings import paths_of
+from ner.preprocessing.taggings import Taggings, paths_of
 from ner.tagger import Sentences, Tagger
 
 __all__ = ["Hmm", "gates", "hidden_states", "hmm"]
@@ -68,7 +67,7 @@ class Hmm:
         return [np.exp(each, dtype=float) for each in scores]
 
     def log_joint(
-        self, sentences: Sentences, taggings: Iterable[Sequence[str]], scheme: str | None = None
+        self, sentences: Sentences, taggings: Taggings, scheme: str | None = None
     ) -> np.ndarray:
         """For each sentence, log P(words, tags), with those factors in it; −∞ if impossible.
 

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ner import machine
+from ner.corpus.reading import Source, read
 from ner.corpus.schemes import Span
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
@@ -17,7 +18,7 @@ from ner.errors import DataError, SettingsError
 from ner.evaluation.notebook import entities_html
 from ner.features.featurizer import Featurizer
 from ner.preprocessing.batching import Batch, Examples
-from ner.preprocessing.taggings import paths_of
+from ner.preprocessing.taggings import Taggings, paths_of
 
 BATCH_TAG_PAIRS = 2**24
 CHUNK_CHARACTERS = 200_000  # `tag_many` reads this far ahead
@@ -116,8 +117,11 @@ class Tagger:
         """A list of tags for each list of tokens, in the scheme of the training data."""
         return self._predict(self.featurize(sentences))
 
-    def tag_corpus(self, corpus: Corpus) -> Corpus:
-        """The same text under this tagger's tags. Raw text is cut as `tag` would cut it."""
+    def tag_corpus(self, corpus: Source) -> Corpus:
+        """Whatever `ner.read` takes, under this tagger's tags. Raw text is cut as by `tag`."""
+        if not isinstance(corpus, Corpus):
+            columns = self.config.feature_column or None
+            corpus = read(corpus, feature_columns=columns, labelled=False)
         corpus = self.cutter.for_tagging(corpus)
         examples = self.featurize(corpus)
         return corpus.with_tags(self._predict(examples), self.featurizer.tagset.outer)
@@ -146,7 +150,7 @@ class Tagger:
         return self.per_sentence(self.featurize(sentences), ["marginals"], np.array, lists=False)
 
     def probability(
-        self, sentences: Sentences, taggings: Iterable[Sequence[str]], scheme: str | None = None
+        self, sentences: Sentences, taggings: Taggings, scheme: str | None = None
     ) -> np.ndarray:
         """For each sentence, the probability of its tagging; 0 if the model cannot give it.
 
@@ -156,7 +160,7 @@ class Tagger:
         return np.exp(self.log_probability(sentences, taggings, scheme))
 
     def log_probability(
-        self, sentences: Sentences, taggings: Iterable[Sequence[str]], scheme: str | None = None
+        self, sentences: Sentences, taggings: Taggings, scheme: str | None = None
     ) -> np.ndarray:
         """The natural logarithm of `probability`, which a long sentence does not round to 0."""
         examples, tagset = self.featurize(sentences), self.featurizer.tagset

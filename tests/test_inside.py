@@ -121,11 +121,18 @@ def test_a_tagging_may_be_in_any_scheme(scheme):
     assert 0 < tagger.probability([TOKENS], [tags], named) == pytest.approx(expected)
 
 
+def test_a_corpus_gives_its_own_tags_and_scheme():
+    tagger, corpus = stored("hmm"), ner.read(CORPUS)
+    expected = tagger.probability(*zip(*CORPUS, strict=True))
+    assert expected.min() > 0
+    assert tagger.probability(corpus, corpus.in_scheme(SCHEMES["iob1"])) == pytest.approx(expected)
+
+
 def test_what_the_model_cannot_give_has_no_probability():
     tagger, taggings = stored("hmm"), [["O", "E-PER", "O"], ["S-DOG", "O", "O"], []]
     assert [*tagger.log_probability([TOKENS, TOKENS, []], taggings)] == [-np.inf, -np.inf, 0]
     assert tagger.probability([], []).shape == (0,)
-    for tags in (["O"], ["O", "?", "O"], ["S-PER", "U-PER", "O"]):
+    for tags in (["O"], ["O", "?", "O"], [0, 1, 2], ["S-PER", "U-PER", "O"]):
         with pytest.raises(ner.DataError):
             tagger.probability([TOKENS], [tags])
 
@@ -136,6 +143,9 @@ def test_a_hub_taggers_answer_has_the_probability_of_both_ways_to_open_a_span(ti
     place = marginals[1, tags.index("B-LOC")] + marginals[1, tags.index("I-LOC")]
     found = tagger.probability(tokens, tagger.tag_tokens(tokens))[0]
     assert found == pytest.approx(marginals[0, tags.index("O")] * place)
+    goes_on = marginals[0, [tags.index("B-LOC"), tags.index("I-LOC")]].sum()
+    alone = place - goes_on * marginals[1, tags.index("I-LOC")]
+    assert tagger.tag("in Oslo")[0].confidence == pytest.approx(alone)
     assert [len(states) for states in inside.hidden_states(tagger, tokens)] == [2, 3]
 
 

@@ -5,6 +5,7 @@ import json
 import pickle
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import ner
@@ -31,6 +32,14 @@ def test_entities_are_a_list_that_draws_itself(tagger):
     assert [ner.Entity(**entity.as_dict()) for entity in found] == found
     for each in (found, pickle.loads(pickle.dumps(found)), copy.deepcopy(found)):
         assert "&lt;b&gt;" in each._repr_html_() and found[0].label in each._repr_html_()
+
+
+def test_a_frame_records_and_a_path_are_tagged_and_scored_as_their_corpus_is(tagger):
+    corpus = ner.read(STORED / "dev.conll")
+    records = [{"tokens": list(each.tokens), "tags": list(each.tags)} for each in corpus]
+    expected = ner.score(corpus, tagger.tag_corpus(corpus)).as_dict()
+    for source in (records, pd.DataFrame(records), STORED / "dev.conll"):
+        assert ner.score(source, tagger.tag_corpus(source)).as_dict() == expected
 
 
 def test_scores_draw_themselves():

@@ -62,7 +62,7 @@ def _features(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", top: 
     rows: Rows = []
     scoring = [f for f in featurizer.features if isinstance(f, Templates) and f.name in weights]
     for k, tag in enumerate(featurizer.tagset.tags):
-        found = [
+        found: Rows = [
             {"tag": tag, "feature": feature.index.name(row + 1), "weight": float(column[row])}
             for feature in scoring
             for column in [weights[feature.name][1:, k]]  # row 0 is no feature

@@ -210,7 +210,7 @@ def n_best(lattice: Lattice, n: Tensor) -> tuple[Tensor, Tensor]:
     since each is ranked by the best whole path that has it.
     """
     ways, lengths = _best_ways(lattice), lattice.lengths[:, None]
-    B, T, K = *tf.unstack(tf.shape(lattice.emissions))[:2], lattice.emissions.shape[-1]
+    B, T, K = tf.shape(lengths)[0], tf.shape(lattice.emissions)[1], lattice.emissions.shape[-1]
     ranks = tf.zeros_like(lengths) + tf.range(n)  # [B, n]
 
     def step_back(endings: tuple[Tensor, Tensor], i: Tensor) -> tuple[Tensor, Tensor]:

@@ -7,8 +7,11 @@ import numpy as np
 
 from ner.config import look_up
 from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, PREFIXES, SCHEMES, TOKEN, UNKNOWN, Scheme
+from ner.corpus.sentence import Corpus
 from ner.errors import DataError
 from ner.preprocessing.tagset import TagSet
+
+Taggings = Iterable[Sequence[str]] | Corpus
 
 
 class Paths(NamedTuple):
@@ -24,14 +27,18 @@ def paths_of(
     tagset: TagSet,
     constraints: bool,
     lengths: Sequence[int],
-    given: Iterable[Sequence[str]],
+    given: Taggings,
     name: str | None,
 ) -> Paths:
     """In the model's own scheme a tagging is one path. In another it stands for its entities."""
-    taggings = [[*map(str, tags)] for tags in given]
+    if isinstance(given, Corpus):
+        name, given = name or given.scheme.name, [sentence.tags for sentence in given]
+    taggings = [list(tags) for tags in given]
     if [len(tags) for tags in taggings] != list(lengths):
         raise DataError("give a list of tags for each sentence, with a tag for each token")
     used = {tag for tags in taggings for tag in tags}
+    if not all(isinstance(tag, str) for tag in used):
+        raise DataError("give tags by name, such as 'B-PER', and not by number")
     scheme = look_up("scheme", name, SCHEMES) if name else _scheme_of(used, tagset)
     if scheme.unknown in used:
         raise DataError(f"a tagging holds {UNKNOWN!r}; give a tag for every token")
