@@ -234,6 +234,7 @@ def span_shares(lattice: Lattice, path: Tensor, continues: Tensor) -> Tensor:
 
     That is the mass of all paths that hold the span's tags, enter it from a tag that it does not
     continue, and leave for one that does not continue it. `continues` is [K, K], boolean.
+    Where other tags could write the same span, readings.py has the sum.
     """
     alpha, ahead = forward(lattice), backward(lattice) + lattice.emissions
     breaks = lattice.transitions + penalty(continues)
