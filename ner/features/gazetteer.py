@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
 
+import numpy as np
 import regex
 
 from ner.config import Config
@@ -144,8 +145,11 @@ def _words(text: Text) -> tuple[list[str], list[str]]:
 
 
 def _listed_share_of_rare_names(text: Text, matches: Matches) -> float:
-    """Names that occur once stand for those that training lacks."""
-    counts = Counter(phrase for _, phrase in matches)
+    """Names that occur in one sentence stand for those that training lacks."""
+    sentences = ["".join(sentence.tokens) for sentence in text.sentences]  # a copy counts once
+    holding = np.repeat(np.arange(len(sentences)), text.lengths)
+    uses = {(phrase, sentences[holding[span.start]]) for span, phrase in matches}
+    counts = Counter(phrase for phrase, _ in uses)
     rare = _listed_share(text, [match for match in matches if counts[match[1]] == 1])
     return rare and rare / (rare + 1 - _listed_share(text, matches))
 
