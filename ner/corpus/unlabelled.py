@@ -11,16 +11,23 @@ from pathlib import Path
 from statistics import median
 from typing import Any, Unpack
 
-from ner.corpus.formats import conll, inline
-from ner.corpus.formats.grid import SAMPLE_LINES
+from ner.corpus.formats import conll, conllu, inline, ontonotes, standoff
+from ner.corpus.formats.grid import DOCUMENT_START, SAMPLE_LINES
 from ner.corpus.formats.sheets import binary_kind
 from ner.corpus.offsets import TEXT_FORMAT, cut_into_sentences
-from ner.corpus.raw_text import RawText, find_files, read_many, read_raw_text
+from ner.corpus.raw_text import DOCUMENTS, RawText, find_files, read_many, read_raw_text
 from ner.corpus.reading import ReadOptions, is_series, read
 from ner.corpus.schemes import BIO
 from ner.corpus.sentence import Corpus, LabelledText, Origin, Sentence
 from ner.corpus.tags import is_span_tag
-from ner.corpus.text import FilePath, read_lines, source_name
+from ner.corpus.text import (
+    MAX_SENTENCE_TOKENS,
+    TOO_MANY_TOKENS,
+    FilePath,
+    error_at,
+    read_lines,
+    source_name,
+)
 from ner.errors import DataError, SettingsError
 
 Unlabelled = FilePath | Corpus | Iterable[Any]
@@ -28,6 +35,8 @@ Unlabelled = FilePath | Corpus | Iterable[Any]
 CHUNK_SENTENCES = 500
 LONGEST_USUAL_TOKEN = 10  # a line of Chinese has no spaces either, but more characters
 
+_FLAG_OF_TAG = " (give a tokenized file with -d)"  # advice that does not hold here
+_SIGNATURES = inline.matches, conllu.matches, ontonotes.matches, standoff.is_pubtator
 _FILE_NAME = re.compile(r"\S+\.[a-z]{2,7}")
 
 
@@ -56,6 +65,8 @@ def read_unlabelled(
     A source is what `tag` takes, with its `column` and `documents`, or a list of texts; or else
     what `read` takes.
     """
+    if documents not in (None, *DOCUMENTS):
+        raise SettingsError(f"--documents must be one of {', '.join(DOCUMENTS)}, not {documents!r}")
     options = options | ReadOptions(tag_column=None)
     corpora = []
     for source in sources:
@@ -93,7 +104,7 @@ def _from_path(
     path: str, column: str | None, documents: str | None, options: ReadOptions
 ) -> Corpus:
     encoding, is_file = options.get("encoding"), Path(path).is_file()
-    if is_file and not column and _has_a_token_on_each_line(path, encoding):
+    if is_file and not column and _is_corpus(path, encoding):
         if documents:
             raise SettingsError(f"--documents is for plain text, and {path} is tokenized")
         return read(path, labelled=False, **options)
@@ -102,29 +113,39 @@ def _from_path(
         return _from_texts((text for _, text in texts), path)
     try:
         return _from_texts(read_raw_text(path, column, encoding, documents), source_name(path))
-    except DataError:  # its records may hold tokens, or be laid out as an annotation tool's
+    except (
+        DataError
+    ) as error:  # its records may hold tokens, or be laid out as an annotation tool's
         with suppress(DataError):
             if is_file and not column and _is_text(corpus := read(path, labelled=False, **options)):
                 return corpus
-        raise
+        raise DataError(str(error).replace(_FLAG_OF_TAG, "")) from None
 
 
-def _has_a_token_on_each_line(path: str, encoding: str | None) -> bool:
-    """Or a tag on each word. `read` cannot tell, as it takes even prose for columns if it can."""
+def _is_corpus(path: str, encoding: str | None) -> bool:
+    """Whether a text file is no prose. `read` cannot tell, as it takes even prose for columns."""
     if binary_kind(path):
         return False
+    if path.lower().removesuffix(".gz").endswith((".conll", ".conllu", ".ann")):
+        return True
     with closing(read_lines(path, encoding)) as lines:
         head = list(islice(lines, SAMPLE_LINES))
     rows = [cells for line in conll.data_lines(head) if (cells := line.split())]
     if not rows:
         return False
-    if inline.matches(head) or 2 * sum(is_span_tag(row[-1]) for row in rows) > len(rows):
+    tagged = sum(is_span_tag(row[-1]) for row in rows)
+    if 2 * tagged > len(rows) or DOCUMENT_START in "".join(head[:3]):
         return True
+    if any(matches(head) for matches in _SIGNATURES):
+        return True
+    # With no tags: blocks of short lines that have equally many cells.
+    ((width, count),) = Counter(map(len, rows)).most_common(1)
     runs = [len(list(run)) for filled, run in groupby(map(str.strip, head), bool) if filled]
     return (
         len(runs) > 1
         and median(runs) > 1
-        and max(Counter(map(len, rows)).values()) >= 0.9 * len(rows)
+        and count >= 0.9 * len(rows)
+        and (width <= 2 or conll.mostly("\t", conll.data_lines(head)))
         and median(len(row[0]) for row in rows) <= LONGEST_USUAL_TOKEN
     )
 
@@ -133,15 +154,21 @@ def _is_text(corpus: Corpus) -> bool:
     """Whether its tokens are words, and not a table's numbers or whole texts."""
     tokens = [token for sentence in corpus.sentences[:100] for token in sentence.tokens]
     words = sum(" " not in token and any(map(str.isalpha, token)) for token in tokens)
-    return bool(corpus.texts) or (2 * words > len(tokens) and len(corpus) > 1)
+    return bool(corpus.texts) or 2 * words > len(tokens)
 
 
 def _from_texts(raw: Iterable[RawText], source: str) -> Corpus:
     texts = []
     for each in raw:
-        fields = {key: value for key, value in each.record.items() if key != each.key}
+        # A task of Label Studio's has what was imported under "data".
+        record = each.record if each.key in each.record else each.record["data"]
+        fields = {key: value for key, value in record.items() if key != each.key}
         texts.append(LabelledText(each.text, (), each.line, fields=fields))
-    return cut_into_sentences(texts, source, Origin(TEXT_FORMAT))
+    corpus = cut_into_sentences(texts, source, Origin(TEXT_FORMAT))
+    for sentence in corpus:
+        if len(sentence.tokens) > MAX_SENTENCE_TOKENS:
+            raise error_at(source, sentence.line, TOO_MANY_TOKENS)
+    return corpus
 
 
 def _without_labels(corpus: Corpus) -> Corpus:

@@ -45,9 +45,25 @@ def test_odd_prose_is_raw_text(name):
     assert read_unlabelled([CASES / name])[0].texts
 
 
+@pytest.mark.parametrize("name", ["brat.ann", "hf.parquet", "ontonotes.gold_conll", "pubtator.txt"])
+def test_a_corpus_in_any_format_gives_its_words(name):
+    words = [list(sentence.tokens) for sentence in read_unlabelled([CASES / name])[0]]
+    assert words == [list(sentence.tokens) for sentence in ner.read(CASES / name)]
+
+
 def test_chinese_paragraphs_are_not_taken_for_a_token_on_each_line(tmp_path):
     (tmp_path / "zh.txt").write_text(("林若川昨天从北京坐火车到了上海。\n" * 3 + "\n") * 3, "utf-8")
     assert len(read_unlabelled([tmp_path / "zh.txt"])[0]) == 9
+
+
+def test_paragraphs_of_lines_with_equally_many_words_are_not_taken_for_columns(tmp_path):
+    (tmp_path / "a.txt").write_text("Ada ran home\nBob saw Oslo\n\n" * 3)
+    assert [list(s.tokens) for s in read_unlabelled([tmp_path / "a.txt"])[0]] == TOKENS * 3
+
+
+def test_a_task_of_label_studio_keeps_what_was_imported(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps([{"id": 1, "data": {"text": "Ada", "year": 1815}}]))
+    assert read_unlabelled([tmp_path / "a.json"])[0].texts[0].fields == {"year": 1815}
 
 
 def test_a_folder_a_column_and_documents_are_as_for_tag(tmp_path):
@@ -57,7 +73,7 @@ def test_a_folder_a_column_and_documents_are_as_for_tag(tmp_path):
     (tmp_path / "a.csv").write_text("id,story\n7,Ada ran home\n8,Bob saw Oslo\n")
     first, _ = read_unlabelled([tmp_path / "a.csv"], "story")[0].texts
     assert (first.text, first.fields) == ("Ada ran home", {"id": "7"})
-    with pytest.raises(ner.DataError, match="--column"):
+    with pytest.raises(ner.DataError, match=r"--column, among \['id', 'story'\]$"):
         read_unlabelled([tmp_path / "a.csv"])
 
 
