@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from logging.handlers import BufferingHandler
 from typing import Any, NamedTuple
 
@@ -95,7 +95,7 @@ def _train(trial: Trial) -> None:
             named = Inputs(**trial.sources).record(folder.path)
             sections["inputs"] = {split: named[split] for split in corpora}
         amend_record(folder.record_file, versions=trial.code, **sections)
-        fit(run)
+        fit(replace(run, chosen=set(run.chosen) - {"seed"}))  # so no warning is about that
 
 
 @contextmanager

@@ -16,6 +16,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from ner import machine
 from ner.errors import SettingsError
 from ner.features.vectors import shelf
@@ -93,6 +95,7 @@ def _prepare(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed process would leak
     gc.set_threshold(100_000)  # as `cli.program` does
     importlib.import_module("ner.training.fit")
     gc.freeze()
