@@ -3,6 +3,7 @@
 
     train, evaluate, shell    the assignment's three verbs
     tag, weights              use a trained tagger, and look at it
+    export                    ship it, to run without TensorFlow
     check, convert, embed     prepare data
     review                    find wrong labels, and the texts to label next
     score, compare            judge predictions

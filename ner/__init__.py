@@ -16,7 +16,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from ner import inside
-    from ner.api import history, load, score, train
+    from ner.api import export, history, load, score, train
     from ner.corpus.reading import read
     from ner.corpus.sentence import Corpus, Sentence
     from ner.evaluation.scores import Scores
@@ -37,6 +37,7 @@ __all__ = [
     "Tagger",
     "TrainingError",
     "compare",
+    "export",
     "history",
     "inside",
     "load",
@@ -48,7 +49,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "ner.api": ("history", "load", "score", "train"),
+    "ner.api": ("export", "history", "load", "score", "train"),
     "ner.corpus.reading": ("read",),
     "ner.corpus.sentence": ("Corpus", "Sentence"),
     "ner.evaluation.scores": ("Scores",),

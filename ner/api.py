@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ner import logs, machine
@@ -122,6 +123,36 @@ def history(run: "FilePath | Tagger") -> list[dict[str, float]]:
 
     path = run if isinstance(run, str | os.PathLike) else run.source
     return RunFolder.existing(path or "this tagger's source").history()
+
+
+def export(
+    model: "FilePath | Tagger",
+    out: FilePath,
+    *,
+    format: str = "onnx",
+    int8: bool = False,
+    data: Source | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    verbose: bool = True,
+) -> None:
+    """Write a tagger as a folder for ONNX Runtime, which `load` takes, or for Transformers.
+
+    Args:
+        model: a tagger, or whatever `load` takes.
+        format: "onnx" or "transformers".
+        int8: keep weights in 8 bits.
+        data: labelled data on which to check the result; by default the run's dev data.
+        force: replace an earlier export in `out`.
+
+    Raises:
+        ModelError: if the model cannot be written so, or does not convert faithfully.
+    """
+    from ner.runs.exporting import export_tagger
+
+    screen = logs.screen(logging.INFO if verbose else logging.WARNING)
+    with logs.sent_to(screen), machine.limited_to(threads), _own_errors():
+        export_tagger(model, Path(out), format, int8, data, force)
 
 
 def score(

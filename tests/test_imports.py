@@ -48,6 +48,8 @@ def test_only_the_backend_imports_tensorflow_and_nothing_imports_a_pickle():
 
 
 def test_all_but_the_model_and_its_training_load_without_tensorflow():
-    free = [name for name in MODULES if not name.startswith(("ner.model", "ner.training"))]
+    converter = "ner.exports.graphs", "ner.exports.converting", "ner.exports.quantizing"
+    bound = "ner.model", "ner.training", *converter
+    free = [name for name in MODULES if not name.startswith(bound)]
     code = f"import sys; sys.modules['tensorflow'] = None; import {', '.join(free)}"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=PACKAGE.parent)

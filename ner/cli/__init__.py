@@ -17,6 +17,7 @@ VERBS = {
     "tag": "find the entities in raw text, or tag a tokenized file",
     "shell": "type sentences and see their tags",
     "weights": "list a trained tagger's strongest features and transitions",
+    "export": "write a tagger as a folder that runs without TensorFlow",
     "score": "score predictions against gold labels",
     "compare": "test whether one system is really better than another, or tabulate many runs",
     "sweep": "train a grid of settings over several seeds, and print a table",
@@ -27,7 +28,17 @@ VERBS = {
     "download": "fetch a public data set",
     "embed": "train skip-gram word vectors on raw text",
 }
-_RUN_A_MODEL = ("train", "evaluate", "tag", "shell", "weights", "review", "reproduce", "sweep")
+_RUN_A_MODEL = (
+    "export",
+    "train",
+    "evaluate",
+    "tag",
+    "shell",
+    "weights",
+    "review",
+    "reproduce",
+    "sweep",
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,6 +85,10 @@ def main(argv: Sequence[str]) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+    except ModuleNotFoundError as error:  # as after `pip install ./serve`
+        print(
+            f"error: this needs {error.name}; run: pip install -r requirements.txt", file=sys.stderr
+        )
     except MemoryError:
         print("error: out of memory; use less data or a smaller model", file=sys.stderr)
     except KeyboardInterrupt:

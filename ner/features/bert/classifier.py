@@ -19,6 +19,7 @@ from ner.preprocessing.tagset import TagSet
 
 logger = logging.getLogger(__name__)
 
+OUR_TAGS = "id2tag"  # in a config that we wrote, whose id2label has BIOES spelled as BIO
 _WEIGHTS = ("*.safetensors", "pytorch_model*.bin", "tf_model.h5")
 _FOR_PIECES = re.compile(r"\[(PAD|CLS|SEP|UNK|MASK)\]|<(pad|unk|/?s)>|-100", re.IGNORECASE)
 
@@ -45,7 +46,8 @@ def load_classifier(name: str) -> tuple[Featurizer, np.ndarray, np.ndarray]:
         output.get("classifier.weight", np.empty(0)).T,
         output.get("classifier.bias", np.empty(0)),
     )
-    names = description.get("id2label") or {str(k): f"LABEL_{k}" for k in range(len(b))}
+    names = description.get(OUR_TAGS) or description.get("id2label")
+    names = names or {str(k): f"LABEL_{k}" for k in range(len(b))}
     if W.shape != (transformer.bert.size, len(b)) or set(names) != {*map(str, range(len(b)))}:
         raise ModelError(f"{name}: its output layer does not fit its id2label; fetch it again")
     theirs, outer = _tags(name, [str(names[str(k)]) for k in range(len(b))])
@@ -71,6 +73,8 @@ def _tags(name: str, labels: list[str]) -> tuple[list[str], Scheme]:
     if unused:
         logger.warning(f"warning: {name}: never answering {', '.join(unused)}, which tag no words")
     used = [label for label in labels if label not in unused]
+    if len(set(used)) < len(used):
+        raise ModelError(f"{name} has one label for several outputs; {advice}")
     try:
         settled = read([(used, used)])  # as a sentence's tags would be
     except DataError:

@@ -1,0 +1,87 @@
+"""Running an exported model on ONNX Runtime."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ner import machine
+from ner.preprocessing.batching import Batch
+
+MAIN, WEIGHTS = "model.onnx", "weights.safetensors"
+SEQUELS = {  # graphs that start from the main one's lattice and path, and their outputs
+    "confidence.onnx": ["span_shares"],
+    "marginals.onnx": ["marginals"],
+    "probability.onnx": ["log_probability"],
+    "n_best.onnx": ["n_best", "n_best_log_probabilities"],
+}
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """A model in ONNX. The runtime always runs a whole graph, so it comes in several."""
+
+    files: Mapping[str, Any]  # the bytes of each graph, and of the weights, by the file's name
+    outputs: dict[str, str]  # the file that gives each; another graph may take it as an input
+    variables: dict[str, str]  # the weights that may be asked for as outputs too
+
+
+class OnnxRunner:
+    """Runs `Graphs` for a `Tagger`. Only a `large` model's operations each take all threads."""
+
+    def __init__(self, graphs: Graphs, large: bool) -> None:
+        self.graphs, self.large = graphs, large
+        self.outputs = [*graphs.outputs, *graphs.variables]
+        self._threads = machine.threads() if large else machine.threads() // machine.lanes()
+        self._processes: dict[int, tuple[dict, threading.Lock]] = {}  # threads don't survive a fork
+
+    def __reduce__(self) -> tuple:
+        files = {name: bytes(content) for name, content in self.graphs.files.items()}
+        return OnnxRunner, (replace(self.graphs, files=files), self.large)
+
+    def predict_on_batch(self, batch: Batch, outputs: Sequence[str]) -> list[np.ndarray]:
+        known = dict(batch)
+        if variables := self.graphs.variables.keys() & outputs:
+            weights = self.weights()
+            known |= {name: weights[self.graphs.variables[name]] for name in variables}
+
+        def value(name: str) -> np.ndarray:
+            if name not in known:
+                session, turn = self._session(self.graphs.outputs[name])
+                feed = {each.name: value(each.name) for each in session.get_inputs()}
+                names = [each.name for each in session.get_outputs()]
+                with turn:
+                    known.update(zip(names, session.run(names, feed), strict=True))
+            return known[name]
+
+        return [value(name) for name in outputs]
+
+    def weights(self) -> dict[str, np.ndarray]:
+        from safetensors.numpy import load
+
+        return load(bytes(self.graphs.files[WEIGHTS]))
+
+    def _session(self, file: str) -> tuple[Any, AbstractContextManager]:
+        """Opened on first use. A large model's batches take turns, to keep to the threads."""
+        sessions, lock = self._processes.setdefault(os.getpid(), ({}, threading.Lock()))
+        with lock:
+            if file not in sessions:
+                sessions[file] = self._open(file)
+        return sessions[file], lock if self.large else nullcontext()
+
+    def _open(self, file: str) -> Any:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = self._threads, 4
+        options.enable_mem_pattern = False  # it would keep a plan for every shape that it meets
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        weights = np.frombuffer(self.graphs.files[WEIGHTS], np.uint8)
+        options.add_external_initializers_from_files_in_memory([WEIGHTS], [weights], [len(weights)])
+        return onnxruntime.InferenceSession(
+            self.graphs.files[file], options, ["CPUExecutionProvider"]
+        )
