@@ -47,13 +47,11 @@ def plot_table(rows: Sequence[Scored], figure: str, heading: str, path: Path) ->
 
 def plot_epoch_curves(run: FilePath, path: FilePath) -> None:
     """Draw a run's training loss by minibatch, a curve for each epoch, into a picture file."""
-    from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
-
     folder = RunFolder.existing(run)
     losses = {
         event.step: value.simple_value
         for file in sorted(folder.events.glob("events.*"))
-        for event in LegacyEventFileLoader(str(file)).Load()
+        for event in _events(file)
         for value in event.summary.value
         if value.tag == "train/loss"
     }
@@ -74,6 +72,19 @@ def plot_epoch_curves(run: FilePath, path: FilePath) -> None:
         axes.set(xlabel="minibatch", ylabel="training loss", ylim=(0, None))
         axes.xaxis.get_major_locator().set_params(integer=True)
         _legend(axes)
+
+
+def _events(path: Path) -> Iterator[Any]:
+    """Each record is a length, a checksum, an event and a checksum.
+
+    TensorBoard's own reader would load TensorFlow, with its seconds and its greetings.
+    """
+    from tensorboard.compat.proto.event_pb2 import Event
+
+    with path.open("rb") as file:
+        while size := int.from_bytes(file.read(12)[:8], "little"):
+            if len(record := file.read(size + 4)) == size + 4:  # else a crash cut it short
+                yield Event.FromString(record[:size])
 
 
 def _curves(axes: Any, rows: Sequence[Scored], figure: str, along: str) -> None:
