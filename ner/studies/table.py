@@ -119,7 +119,8 @@ class Table:
         rows = self.distinct()
         if len(rows) != 2 or not self.comparable or (self.folds and any(r.failed for r in rows)):
             return None
-        return difference_over(*(row.values(self.figure) for row in rows), self.folds)
+        first, second = (row.values(self.figure) for row in rows)
+        return difference_over(first, second, self.folds)
 
     def cells(self) -> list[list[str]]:
         """The headings, then the rows."""
