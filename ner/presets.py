@@ -107,7 +107,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "recase": True,
         "frozen_share": 0.5,
         "min_epochs": 2,
-        "min_updates": 220,
+        "min_updates": 350,
         "learning_rate": 1e-4,
         "fresh_rate": 10.0,
         "zero_output": True,
