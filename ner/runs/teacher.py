@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 SURE = 0.9  # a token whose best tag is less likely is left unknown
 AGREEMENT = 0.8  # of a teacher's spans of one type, so many must be one type of the user's
+STRAYS = 0.05  # and no more may be of the types that the teacher does not tell apart
 TRIED_SENTENCES = 1000  # of the user's, to see what the teacher's types stand for
 
 
@@ -141,6 +142,10 @@ class Translation:
         tried = train[:: 1 + len(train) // TRIED_SENTENCES]
         found = _counterparts(*cut_alike(tried, teacher.tag_corpus(tried)))
         types = {name: _meaning(name, found[name], own) for name in teacher.labels}
+        untaught = own - set(types.values())
+        for name in types:  # its LOC may be the user's LOC, but also the user's COUNTRY
+            if sum(found[name][other] for other in untaught) > STRAYS * found[name].total():
+                types[name] = UNKNOWN
         meanings = ", ".join(f"{theirs} as {ours}" for theirs, ours in types.items())
         if not own & set(types.values()):
             raise DataError(

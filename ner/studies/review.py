@@ -1,6 +1,7 @@
 """The loop with an annotation tool: which labels to look at again, and which texts to label."""
 
 import logging
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -56,7 +57,8 @@ def review(
     if top < 1:
         raise SettingsError(f"--top must be at least 1, not {top}")
     screen = logs.screen(logging.INFO if verbose else logging.WARNING)
-    with logs.sent_to(screen), machine.limited_to(threads):
+    shown = nullcontext() if logs.on_screen() else logs.sent_to(screen)  # the verb has its own
+    with shown, machine.limited_to(threads):
         if model is None and unlabelled is None and corpus is not None:
             if output or force or column or documents:
                 raise SettingsError("-o, --force, --column and --documents go with --unlabelled")

@@ -76,6 +76,12 @@ def test_a_namesake_that_means_something_else_is_not_learnt():
     assert taught(teacher, ["Mars Ada"], train) == {"Mars Ada": "? B-PER"}
 
 
+def test_a_type_that_the_user_divides_further_is_not_learnt_though_it_is_mostly_right():
+    teacher = Lister(Ada="PER", Oslo="LOC", Peru="LOC")
+    train = corpus(*[("Ada Oslo", "B-PER B-LOC")] * 9, ("Peru", "B-LAND"))
+    assert taught(teacher, ["Peru Ada"], train) == {"Peru Ada": "? B-PER"}
+
+
 def test_a_teacher_does_not_deny_a_type_that_it_lacks(caplog):
     train = corpus(("Ada took aspirin", "B-PER O B-DRUG"))
     found = taught(Lister(Ada="PER"), ["Ada took codeine", "Ada sold aspirin"], train)

@@ -34,6 +34,7 @@ def test_planted_mistakes_come_first_with_their_lines_and_corrections(cli, tmp_p
     rows[50][1][3] = "?"
     write(ner.read(rows), "a.conll")
     result = cli("review", "a.conll", "--json")
+    assert result.err.count("fold 1 of") == 1
     found = {each["sentence"]: each for each in map(json.loads, result.out.splitlines())}
     kinds = {number: each["kind"] for number, each in found.items()}
     assert kinds == {11: "missing", 21: "type", 31: "edges", 41: "spurious"}
