@@ -72,6 +72,15 @@ def _spell(counts: Counter[str]) -> tuple[dict[str, str], bool]:
     if "-" in counts and any(tag == OUTSIDE or tag[:2] in ("U-", "L-") for tag in counts):
         outside["-"] = UNKNOWN
     labels = counts.keys() - outside.keys()
+    commonest = counts.most_common(1)[0][0]
+    others = labels - {commonest}
+    if (
+        not outside
+        and others
+        and all(map(_PREFIXED.fullmatch, others))
+        and not is_span_tag(commonest)
+    ):
+        outside, labels = {commonest: OUTSIDE}, others  # such as OUT
     if "B" in labels and labels <= set("BIES"):  # spans with no types
         return outside | {place: f"{place}-ENTITY" for place in labels}, True
     for pattern in (_PREFIXED, _SUFFIXED):
@@ -79,9 +88,12 @@ def _spell(counts: Counter[str]) -> tuple[dict[str, str], bool]:
         # M, for middle, is what BMES calls I.
         marked = {m[0]: f"{m['place'].upper().replace('M', 'I')}-{m['label']}" for m in matches}
         if 2 * sum(counts[tag] for tag in marked) >= sum(counts[tag] for tag in labels):
+            # BIOS marks single tokens but no ends, and says no more than BIO does.
+            if {tag[0] for tag in marked.values()} == set("BIS"):
+                marked = {tag: re.sub("^S", "B", ours) for tag, ours in marked.items()}
             return outside | marked, True
     spelling = {tag: tag for tag in counts}
-    if OUTSIDE in counts or counts.most_common(1)[0][0] in _LIKE_OUTSIDE:
+    if OUTSIDE in counts or commonest in (*_LIKE_OUTSIDE, "_"):
         spelling |= outside
     return spelling, False
 

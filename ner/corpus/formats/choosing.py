@@ -43,7 +43,8 @@ def read_path(source: FilePath, request: Request) -> Found:
         if pair := parallel.find_pair(path):
             return parallel.read(*pair, request)
         if path.is_dir():
-            raise DataError(f"{path}: a folder with no .ann files of brat; name the files in it")
+            remedy = "name a file in it, or join its files into one"
+            raise DataError(f"{path}: a folder with no .ann files of brat; {remedy}")
         match sheets.binary_kind(path):
             case "parquet":
                 return tables.read_parquet(path, request)

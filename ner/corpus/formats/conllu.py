@@ -14,6 +14,7 @@ from ner.corpus.tags import is_span_tag
 _NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _ENTITY_KEY = re.compile("NER?|name", re.IGNORECASE)
 _ID = re.compile(r"\d+([-.]\d+)?\t")
+_NUMBERED = re.compile(r"((\w+)_\d+)(-.*)?")  # NameTag's `ORG_1-LOC_2`, the outermost first
 _FIRST = {"S": "B", "U": "B", "B": "B"}  # the prefixes of a range's first and last word
 _LAST = {"S": "E", "E": "E", "U": "L", "L": "L"}
 
@@ -49,8 +50,8 @@ def _tag_keys(head: Sequence[str], misc: int, grid: Grid) -> list[str]:
     """The keys in MISC whose values are tags of spans."""
     values: dict[str, set[str]] = defaultdict(set)
     for number, line in enumerate(head, 1):
-        if "=" in line and line[0] != "#" and len(cells := line.split("\t")) > misc:
-            for key, _, value in (pair.partition("=") for pair in cells[misc].split("|")):
+        if line[:1] != "#" and len(cells := line.split("\t")) > misc and cells[misc] != "_":
+            for key, value in _pairs(cells[misc]).items():
                 if key == "Entity" and value.startswith("(") and key not in values:
                     detail = "mentions in brackets, under Entity in MISC, are not read"
                     grid.losses.append(Problem("passed-over label", number, detail))
@@ -62,12 +63,19 @@ def _tag_keys(head: Sequence[str], misc: int, grid: Grid) -> list[str]:
     ]
 
 
+def _pairs(misc: str) -> dict[str, str]:
+    """A tag may also stand there with no key."""
+    parts = (f"NER={part}" if is_span_tag(part) else part for part in misc.split("|"))
+    return dict(part.partition("=")[::2] for part in parts)
+
+
 def _rows(lines: Iterable[str], width: int, misc: int, keys: Sequence[str], grid: Grid) -> Rows:
     shared: dict[str, str] = {}  # most cells recur, and can share their strings
     ranged: dict[str, Row] = {}  # what each word inherits from the multiword token above it
+    opened: set[str] = set()  # the sentence's numbered entities so far
     for number, line in enumerate(lines, 1):
         if not line.strip():
-            ranged = {}
+            ranged, opened = {}, set()
             yield number, NEW_SENTENCE
             continue
         if line[0] == "#" and (line[1:2] == " " or line.count("\t") < width - 1):
@@ -81,9 +89,18 @@ def _rows(lines: Iterable[str], width: int, misc: int, keys: Sequence[str], grid
         if " " in line:
             cells = [cell.strip(" ") or cell for cell in cells]
         if keys:
-            pairs = dict(pair.partition("=")[::2] for pair in cells[misc].split("|"))
+            pairs = _pairs(cells[misc])
+            if found := _NUMBERED.fullmatch(pairs.get("NE", "")):
+                pairs["NE"] = f"{'I' if found[1] in opened else 'B'}-{found[2]}"
+                opened.add(found[1] if "-" not in cells[0] else "")  # a range's words repeat it
+                if found[3] and not grid.losses:
+                    detail = "of nested entities, only the outermost are read"
+                    grid.losses.append(Problem("passed-over label", number, detail))
             cells += [pairs.pop(key, "_") for key in keys]
             cells[misc] = "|".join(map("=".join, pairs.items())) if "_" not in pairs else "_"
+        elif "=B-" in cells[misc] and not grid.losses:
+            detail = f"{cells[misc][:40]!r} is not read; move a sentence with entities to the top"
+            grid.losses.append(Problem("passed-over label", number, detail))
         if ("-" in cells[0] or "." in cells[0]) and _ID.match(line):
             grid.skipped.add("multiword tokens and empty nodes")
             ranged |= _spread(cells)

@@ -31,7 +31,8 @@ _UNSPACED = (
     ("\uf900", "\ufaff"),
     ("\U00020000", "\U0003ffff"),
 )
-_NOT_COMPARED = re.compile(r"\s|\\[nr]|##")  # Label Studio quotes a line break as `\n`
+# Label Studio quotes a line break as `\n`, and NCBI a quotation mark as a space.
+_NOT_COMPARED = re.compile(r'[\s"]|\\[nr]|##')
 _GAPS = frozenset(("", *" \n,.;:!?()"))
 _SAMPLE = 200  # spans
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
 
 from ner.corpus.formats import layout
+from ner.corpus.formats.counting import is_unspaced
 from ner.corpus.formats.layout import Column
 from ner.corpus.formats.shapes import Request, Tokens
 from ner.corpus.sentence import Columns, Origin, Problem, Sentence
@@ -55,11 +56,13 @@ class Grid:
             raise DataError(f"{found.doubt}, or put one token on each line if this is running text")
 
         spare = [c for c in columns if c is not found.tokens and c not in found.tags]
-        readings = self._sentences(rows, found, spare)
+        affix, affix_name = _affix(found.tokens)
+        readings = self._sentences(rows, found, spare, affix)
         unused = [str(column) for column in spare if column in others and not column.blank]
         described = [
             f"separated by {SEPARATORS[self.separator]}" if self.separator else "",
             str(found),
+            f"each token less {affix_name}" if affix else "",
             f"sentences by {sentence}" if sentence else "",
         ]
         first_line = next(number for number, row in sample if row)
@@ -94,7 +97,7 @@ class Grid:
         return None
 
     def _sentences(
-        self, rows: Rows, found: layout.Layout, spare: Iterable[Column]
+        self, rows: Rows, found: layout.Layout, spare: Iterable[Column], affix: str
     ) -> list[list[Sentence]]:
         readings: list[list[Sentence]] = [[] for _ in range(len(found.tags) or 1)]
         places = {key: column.number - 1 for column in spare for key in column.keys}
@@ -118,6 +121,8 @@ class Grid:
             if block:
                 cells = tuple(zip(*block, strict=True))
                 tokens, columns = list(cells[token_at]), Columns(places, cells if places else ())
+                if affix:
+                    tokens = [re.sub(affix, r"\1", token) for token in tokens]
                 run = range(numbers[0], numbers[-1] + 1)  # takes no memory
                 lines = run if len(run) == len(numbers) else numbers
                 for side, sentences in enumerate(readings):
@@ -135,8 +140,22 @@ def is_comment(line: str, cells: Row, width: int, opens_sentence: bool) -> bool:
         return True
     tagged = any(map(is_span_tag, cells))
     if len(cells) == width:
-        return opens_sentence and line.startswith("# ") and not tagged and line != line.upper()
-    return "=" in line or (not tagged and bool(re.match(r"#+$|#.*[ \t]", line)))
+        remark = re.match(r"#+ |#\t.*\t$", line) and line != line.upper()
+        return opens_sentence and bool(remark) and not tagged
+    return "=" in line or (not tagged and bool(re.match(r"#+$|###|#.*[ \t]", line)))
+
+
+def _affix(tokens: Column) -> tuple[str, str]:
+    """A pattern for the word, if every token has something stuck to it; and what that is."""
+    words = [word for word in tokens.counts if word]
+    if len(words) > 2:
+        language = re.match(r"[a-z][a-z-]{1,11}:", words[0])  # WikiANN's `en:Oslo`
+        if language and all(word.startswith(language[0]) for word in words):
+            return f"^{language[0]}(.)", repr(language[0])
+        numbered = all(word[1:] and word[-1].isdecimal() for word in words)  # Weibo's `北0 京1`
+        if numbered and tokens.share(lambda word: is_unspaced(word[:1])) > 0.5:
+            return r"^(.+?)\d+$", "its place in the word"
+    return "", ""
 
 
 def _grouping_columns(

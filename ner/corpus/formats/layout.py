@@ -111,6 +111,13 @@ class Column:
         phrases = self.share(lambda tag: tag[2:] in _CHUNK_TYPES)
         return 2 * phrases > 1 - self.share(OUTSIDE.__eq__)
 
+    def holds(self, other: "Column") -> bool:
+        """Whether another column has a few spans nested in this one's, as GermEval's last has."""
+        pairs = zip(self.values, other.values, strict=False)
+        around = [own for own, inner in pairs if inner != OUTSIDE]
+        few = 2 * len(around) <= len(self.values) - self.counts[OUTSIDE]
+        return OUTSIDE in self.counts and few and 10 * around.count(OUTSIDE) <= len(around)
+
 
 class Layout(NamedTuple):
     """The columns to read. Where the tags are in doubt there are none, and `doubt` says why."""
@@ -170,6 +177,8 @@ def find_layout(columns: Sequence[Column], request: Request) -> Layout:
         lambda c: c.numeric and bool(request.tag_names),
         lambda c: c.named("u?pos(tags?)?"),
     )
+    if all(found[0].holds(column) for column in found[1:]):
+        found = found[:1]
     if any(column.values != found[0].values for column in found):
         doubt = f"the tags could be in {_show(found, ' or ')}; choose with --tag-column"
         return Layout(tokens, doubt=f"{request.source}: {doubt}")

@@ -7,6 +7,7 @@ from typing import Any
 
 from ner.corpus.formats.counting import Mark
 from ner.corpus.formats.layout import is_name
+from ner.corpus.text import NO_CHARACTER
 
 _PARTS = (  # each part's names, the likeliest first
     (
@@ -16,9 +17,18 @@ _PARTS = (  # each part's names, the likeliest first
         "tokenstart",
     ),
     ("end", "endoffset", "(end|stop)(char|idx|index|pos|position)?|charend", "tokenend"),
-    ("labels?", "type", "entity(group|type|label)|labelname", "tag|category|class", "entity"),
+    (
+        "labels?",
+        "type",
+        "entity(group|type|label)|(label|display)name",
+        "tag|category|class",
+        "entity",
+    ),
     ("text", "word|mention|surface"),
+    ("(char)?(span|offsets?|pos|position|range)",),  # the start and the end as a pair
+    ("(entity)?(value|name)|(entity|span)text|span", "entity"),  # its words, or their normal form
 )
+_PADDING = ' \t\r\n"'  # a label that was written as JSON twice has quotes
 
 
 def items(value: Any) -> list[Any]:
@@ -57,15 +67,20 @@ def to_marks(item: Any, text: str, names: Sequence[str] | None) -> list[Mark]:
     """A span once for each of its labels and places; none if this is no span at all."""
     denied = False
     match item:
-        case [int(start), int(end), str(label)] if label.strip():
-            return [Mark(start, end, label.strip())]
+        case [int(start), int(end), str(label)] if name := label.strip(_PADDING):
+            return [Mark(start, end, name)]
         case {"points": list(points), "label": label}:  # Dataturks
             spans = (point | {"label": label} for point in points if isinstance(point, dict))
             return [mark for span in spans for mark in to_marks(span, text, names)]
-        case {"offsets": [[start, end]], "type": label}:  # BigBio
-            quoted = None
         case dict():
-            start, end, label, quoted = map(item.get, _keys(tuple(item)))
+            start, end, label, quoted, pair, value = map(item.get, _keys(tuple(item)))
+            match pair:
+                case [[int(), int()] as only] | ([int(), int()] as only) if end is None:
+                    start, end = only
+            if value != label and quoted is None and _could_be_quoted(value, start, end, text):
+                quoted = value
+            if type(label) is int and "start_offset" in item and not names:
+                label = str(label)  # early doccano exports only the ids of its labels
             if end is None and type(start) is type(item.get("length")) is int:
                 end = start + item["length"]
             denied = item.get("answer") == "reject"
@@ -89,14 +104,22 @@ def to_marks(item: Any, text: str, names: Sequence[str] | None) -> list[Mark]:
     ]
 
 
+def _could_be_quoted(value: Any, start: Any, end: Any, text: str) -> bool:
+    """Whether these are words of the text and as long as the span, with or without its end."""
+    if not (isinstance(value, str) and type(start) is type(end) is int):
+        return False
+    return len(value) - (end - start) in (0, 1) and value in text
+
+
 def shown(value: Any) -> str:
     """A value as its file has it, for a message."""
-    return json.dumps(value, default=str, skipkeys=True)[:60]
+    spelled = json.dumps(value, default=str, skipkeys=True, ensure_ascii=False)
+    return NO_CHARACTER.sub("\ufffd", spelled[:60])
 
 
 @lru_cache(2**10)
 def _keys(keys: tuple[Any, ...]) -> list[Any]:
-    """Which of a span's keys hold its start, end, label and words."""
+    """Which of a span's keys hold each of its parts."""
     return [
         next((key for name in part for key in keys if is_name(str(key), name)), None)
         for part in _PARTS
@@ -116,4 +139,4 @@ def _named(label: Any, names: Sequence[str] | None) -> str:
         label = label.get("name", label.get("text"))
     if isinstance(label, int) and 0 <= label < len(names or ()):
         label = (names or ())[label]
-    return label.strip() if isinstance(label, str) else ""
+    return label.strip(_PADDING) if isinstance(label, str) else ""

@@ -33,6 +33,11 @@ def is_guessed(spans: object) -> bool:
     )
 
 
+def _holds_objects(records: Sequence[Mapping[str, Any]], key: str) -> bool:
+    lists = (record[key] for record in records if isinstance(record.get(key), list))
+    return any(isinstance(item, dict) for items in lists for item in items[:1])
+
+
 class Sides:
     """The keys of a file's records that hold spans, sorted out record by record."""
 
@@ -55,10 +60,14 @@ class Sides:
         holding = self.holding = [*self.filled, *empty]
         self._guesses = [key for key in holding if key in guessed]
         self._guesses.sort(key=lambda key: key != GUESSES_BESIDE_LABELS)
-        # Where no key holds spans, what stands under a usual name is refused and not passed over.
+        # What stands under a usual name and is no span is reported or refused, not passed over.
         self._own = [key for key in holding if key not in guessed]
         self._own.sort(key=lambda key: key == GUESSES)  # other systems put their guesses there too
-        self._own += [key for key in usual if key not in holding and not self.filled]
+        self._own += [
+            key
+            for key in usual
+            if key not in holding and (not self.filled or _holds_objects(records, key))
+        ]
         held = [record[GUESSES] for record in records if record.get(GUESSES)]
         self._any_own_entities = not all(map(is_guessed, held))
         self._any_guessed_entities = any(map(is_guessed, held))

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import Any
 
 from ner.corpus.formats import marks, tools
-from ner.corpus.formats.counting import TOKENS, Counting, Draft, Mark, counts_tokens
+from ner.corpus.formats.counting import TOKENS, Counting, Draft, Mark, counts_tokens, cuts_word
 from ner.corpus.formats.layout import TEXT_NAMES, is_name, same_name
 from ner.corpus.formats.shapes import Record, Request, Texts, Tokens
 from ner.corpus.formats.sides import Sides
@@ -19,6 +19,7 @@ from ner.corpus.sentence import Origin, Problem
 from ner.corpus.text import error_at
 
 _TEXT_KEYS = ("text", "data", "content", "sentence")
+_NO_ENTITIES = "tokens|relations?"  # though they too may have a start, an end and a label
 
 
 def read(records: list[Record], sides: Sides, request: Request) -> Texts | Tokens:
@@ -36,6 +37,8 @@ def read(records: list[Record], sides: Sides, request: Request) -> Texts | Token
             for d in drafts
         ]
         drafts = listed if counts_tokens(listed, likely) else drafts
+    if tool == "Prodigy":
+        reader.losses += _disagreements(d for d in drafts if d.done and not d.partial)
     drafts = _merge_answers(drafts, reader.questions)
     if not reader.texts_read and not any(draft.tokens for draft in drafts):
         raise reader.no_text(*records[0])
@@ -110,7 +113,7 @@ class _Reader:
         guesses = not self.sides.has_labels or self.request.wanted == "guess"
         draft.done = bool(span_key and guesses and self.sides.filled) or tools.is_done(record)
         # Guesses are merged just as the answers beside them are, so that the two sides pair off.
-        if tools.is_question(record, record.get("spans")):
+        if tools.is_question(record):
             self.questions.add(id(draft))
             if span_key != self.sides.guess(record) or not span_key:
                 _take_as_answer(draft, rejected=record.get("answer") == "reject")
@@ -137,7 +140,8 @@ class _Reader:
                 )
             return "" if sides.has_labels or self.has_verdicts else guess, None
         for key in own[1:]:
-            if record[key] and _places(record[key]) != _places(record[own[0]]):
+            rival = record[key] and not is_name(key, _NO_ENTITIES)
+            if rival and _places(record[key]) != _places(record[own[0]]):
                 detail = f"key {key!r} is not read beside {own[0]!r}; choose it with --tag-column"
                 self.losses.append(Problem("passed-over label", line, detail))
         if getattr(record, "disputed", False):
@@ -161,15 +165,18 @@ class _Reader:
         """The key that a flag names; else the one that the spans quote, and the usual ones."""
         lengths: Counter[str] = Counter()
         quoted: Counter[str] = Counter()
+        whole: Counter[str] = Counter()  # spans that would cut no word
         spanned = [r for _, r in records if any(map(r.get, self.sides.filled))][:30]
         for record in [*spanned, *(record for _, record in records[:30])]:
             strings = {key: value for key, value in record.items() if isinstance(value, str)}
             lengths.update({key: len(value) for key, value in strings.items()})
             items = (item for key in self.sides.filled for item in marks.items(record.get(key))[:5])
-            found = [mark for item in items for mark in marks.to_marks(item, "", None)]
-            for key, value in strings.items():
-                for mark in filter(lambda mark: mark.quoted and mark.quoted in value, found):
-                    quoted[key] += 1 + (value[mark.start : mark.end] == mark.quoted)
+            for item, (key, value) in product(items, strings.items()):
+                for start, end, _, words, *_ in marks.to_marks(item, value, None):
+                    if words and words in value:
+                        quoted[key] += 1 + (value[start:end] == words)
+                    if end <= len(value):
+                        whole[key] += not (cuts_word(value, start) or cuts_word(value, end))
         keys = {key: None for _, record in records for key in record}
         if flagged := [key for key in keys if same_name(key, self.request.token_column)]:
             return flagged
@@ -181,7 +188,7 @@ class _Reader:
         if quoted[best] and not (self.words_key and best not in usual):
             return [best, *usual]
         if not any(map(lengths.get, usual)) and self.sides.holding and not self.words_key:
-            return [key for key, _ in lengths.most_common(1)]
+            return sorted(lengths, key=lambda key: (whole[key], lengths[key]))[-1:]
         return usual
 
 
@@ -212,6 +219,18 @@ def _take_as_answer(draft: Draft, rejected: bool) -> None:
     draft.partial = True
     if rejected:
         draft.marks = [mark._replace(denied=True) for mark in draft.marks] * (len(draft.marks) == 1)
+
+
+def _disagreements(drafts: Iterable[Draft]) -> Iterator[Problem]:
+    """Prodigy keeps each session's labelling of a text, and nothing says which of them counts."""
+    first: dict[str, Draft] = {}
+    for draft in drafts:
+        other = first.setdefault(draft.text, draft)
+        if {mark[:3] for mark in other.marks} != {mark[:3] for mark in draft.marks}:
+            detail = (
+                f"line {other.line} labels this text otherwise; both count until you merge them"
+            )
+            yield Problem("second annotation", draft.line, detail)
 
 
 def _merge_answers(drafts: Sequence[Draft], questions: set[int]) -> list[Draft]:

@@ -20,6 +20,7 @@ from ner.errors import DataError
 
 _PLAIN = Counting()
 _CLAUSE_MARKS = frozenset("，。、；：")
+_LINK = re.compile(r"(/data/|\w+://)\S+\.txt\S*")  # Label Studio exports no uploaded file
 _SHORTEST_TAIL = 10  # records
 _CHANCE = 1e-4  # of a run of records without entities, below which nobody has labelled them
 
@@ -153,6 +154,10 @@ def _with_verdict(
     fits = [fit for each in placed for fit in each.fits]
     lost = [loss for loss in origin.losses if loss.kind == "misplaced span"]
     remedy = "export the file again, without changing its texts"
+    marked = [draft for draft in drafts if draft.marks]
+    if marked and all(_LINK.fullmatch(draft.text) for draft in marked) and min(fits) <= 0:
+        error = f"{marked[0].text[:60]!r} is a link; put each text itself in its link's place"
+        return replace(origin, tag_error=f"{request.source}, line {marked[0].line}: {error}")
     if 2 * len(lost) > len(fits):
         count = f"{len(lost):,} of {len(fits):,} spans fit no way of counting offsets"
         error = f"{request.source}, line {lost[0].line}: {lost[0].detail}; {count}; {remedy}"

@@ -1,7 +1,9 @@
 """Text in one place and its spans in another: brat and PubTator."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from ner.corpus.formats.counting import Draft, Mark
@@ -11,7 +13,7 @@ from ner.corpus.sentence import Origin
 from ner.corpus.text import error_at, read_lines
 from ner.errors import DataError
 
-_BRAT_SPAN = re.compile(r"T\S*\s+(.+?) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
+_BRAT_SPAN = re.compile(r"T\S*\s+(.+?)\s(\d{1,12}\s\d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
 _PUBTATOR_TEXT = re.compile(r"([^|\t]+)\|([ta])\|(.*)")
 _PUBTATOR_SPAN = re.compile(r"([^\t]+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t([^\t]+)(\t.*)?")
 
@@ -34,9 +36,16 @@ def read_brat(files: Sequence[Path], request: Request) -> Found:
         lines = list(read_lines(file, request.encoding, bounded=True))
         text = "".join(read_lines(text_file, request.encoding, newline="", bounded=True))
         marks = list(_brat_marks(lines, text, str(file)))
+        if text_file.read_bytes().startswith(codecs.BOM_UTF8):  # brat counts it; not all tools do
+            moved = [mark._replace(start=mark.start - 1, end=mark.end - 1) for mark in marks]
+            marks = max(marks, moved, key=partial(_matching, text))
         drafts.append(Draft(number, text, marks, fields={"id": file.stem}, name=file.name))
     origin = Origin("brat", f"{len(files):,} .ann file(s)", ["relations and notes"])
     return _one_side(drafts, request, origin)
+
+
+def _matching(text: str, marks: Iterable[Mark]) -> int:
+    return sum(text[mark.start : mark.end] == mark.quoted for mark in marks)
 
 
 def _brat_marks(lines: Iterable[str], text: str, source: str) -> Iterator[Mark]:
@@ -48,7 +57,7 @@ def _brat_marks(lines: Iterable[str], text: str, source: str) -> Iterator[Mark]:
                 source, number, f"{line[:60]!r} is not like 'T1\\tPER 0 3\\tAda'; mend it"
             )
         label, places, quoted = found.groups()
-        edges = [int(edge) for edge in re.split("[ ;]", places)]
+        edges = [int(edge) for edge in re.split(r"[\s;]", places)]
         # brat breaks a span in two at the end of a line; any other gap makes it discontinuous.
         gaps = zip(edges[1:-1:2], edges[2::2], strict=True)
         if any(end > start or text[end:start].strip() for end, start in gaps):

@@ -165,7 +165,11 @@ def find_columns(sample: Sequence[Record], request: Request) -> list[Column]:
 
 
 def read(
-    sample: Sequence[Record], rest: Iterable[Record], columns: Sequence[Column], request: Request
+    sample: Sequence[Record],
+    rest: Iterable[Record],
+    columns: Sequence[Column],
+    request: Request,
+    losses: list[Problem],
 ) -> list[Tokens]:
     """The sentences, once for each list of tags that is asked for."""
     found = layout.find_layout(columns, request)
@@ -174,7 +178,7 @@ def read(
     by = next((key for key in others if is_name(key, layout.DOCUMENT_NAMES)), "")
     spare = [column.name for column in columns if column.name not in keys]
     places = {key.casefold(): place for place, key in enumerate(spare)}
-    losses = found.problems(sample[0][0])
+    losses = [*losses, *found.problems(sample[0][0])]
     readings: list[list[Sentence]] = [[] for _ in range(len(found.tags) or 1)]
     document, latest = 0, None
     for line, record in chain(sample, rest):

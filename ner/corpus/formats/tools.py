@@ -40,10 +40,14 @@ def _flat(value: Any) -> Iterable[Any]:
         match value:
             case [str(text), dict(labels)]:  # as spaCy's training examples are written
                 return [labels | {"text": text}]
+            case [str(text), [] | [list(), *_] as spans]:
+                return [{"text": text, "entities": spans}]
         return [value]
     if isinstance(value.get("data"), dict):
         return [_task(value)]
     match value:
+        case {"task": {"data": dict()} as task, "result": list()}:  # Label Studio's cloud storage
+            return [_task(task | {"annotations": [value]})]
         case {"paragraphs": [{"sentences": list()}, *_]}:
             return _spacy_sentences(value)
         case {"sentences": [list(), *_] as sentences, "ner": list(spans)}:
@@ -157,10 +161,13 @@ def why_unlabelled(record: dict[str, Any], has_annotators: bool) -> tuple[str, s
         unseen = record["annotations"] is None
     else:
         unseen = has_annotators and not (record.get("annotation_id") or record.get("annotator"))
+    match record:
+        case {"annotation": None | [], "metadata": {"status": status}}:  # Dataturks
+            unseen = status != "done"
     if unseen:
         return "unlabelled record", "nobody has annotated it"
     answer = record.get("answer")
-    if answer == "ignore" or (answer == "reject" and not is_question(record, None)):
+    if answer == "ignore" or (answer == "reject" and not is_question(record)):
         return "skipped record", f"marked {answer!r}"
     return None
 
@@ -171,13 +178,13 @@ def is_done(record: dict[str, Any]) -> bool:
     return isinstance(record, Task) or record.get("answer") == "accept" or bool(signed)
 
 
-def is_question(record: dict[str, Any], spans: Any) -> bool:
+def is_question(record: dict[str, Any]) -> bool:
     """Whether Prodigy asked only if these spans are right, which says nothing of other words."""
     by_hand = record.get("_view_id") in ("ner_manual", "spans_manual", "blocks")
     if record.get("no_missing") or (by_hand and not record.get("_is_binary")):
         return False
     binary = record.get("_is_binary", record.get("_view_id") == "ner")
-    return bool(binary) or (bool(spans) and any("answer" in span for span in _dicts(spans)))
+    return bool(binary) or any("answer" in span for span in _dicts(record.get("spans")))
 
 
 def latest_annotations(records: list[Record]) -> list[Record]:

@@ -95,6 +95,20 @@ def test_offsets_that_fit_no_reading_are_reported_to_every_reader(caplog):
         {"text": "Ada ran", "label": "good", "entities": [["PER", 0, 3]]},
         {"text": "Ada ran", "label": [[0.0, "3", "PER", "Q7259"]]},
         {"text": "Ada ran", "labels": ["B-PER", "O"]},
+        {"text": "Ada ran", "entities": [{"name": "Ada", "span": [0, 3], "type": "PER"}]},
+        {"text": "Ada ran", "entities": [{"offsets": [[0, 3]], "type": "PER"}]},
+        {"text": "Ada ran", "ner": [{"start": 0, "end": 3, "entity": "PER", "value": "ran!!"}]},
+        {"masked": "[NAME] ran", "source": "Ada ran", "mask": [[0, 3, "PER"]]},
+        {
+            "masked": "Bob ran off",
+            "source": "Ada ran",
+            "mask": [{"value": "Ada", "start": 0, "end": 3, "label": "PER"}],
+        },
+        {"tokenized_text": ["Ada", "ran"], "ner": [["0", "0", '"PER"']], "ner_labels": ["PER"]},
+        {
+            "task": {"data": {"text": "Ada ran"}},
+            "result": [{"value": {"start": 0, "end": 3, "labels": ["PER"]}}],
+        },
         {"Text": "Ada ran", "Label": [(0, 3, "PER")]},
         {
             "text": "A title",
@@ -127,6 +141,94 @@ def test_offsets_that_fit_no_reading_are_reported_to_every_reader(caplog):
 def test_other_spellings_of_one_labelling(file, record):
     for source in (file(jsonl(record)), [record]):
         assert pairs(read(source)) == [(["Ada", "ran"], ["B-PER", "O"])]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'import spacy\n# ours\nDATA = [\n ("Ada ran", {"entities": [(0, 3, "PER")]}),\n]\n',
+        "[('Ada ran', {'entities': [(0, 3, 'PER')]})]",
+        "('Ada ran', {'entities': [(0, 3, 'PER')]}),\n",
+        "{'text': 'Ada ran', 'label': [[0, 3, 'PER']], 'checked': True}\n",
+        '[["Ada ran", [[0, 3, "PER"]]]]',
+    ],
+)
+@pytest.mark.parametrize("name", ["train.txt", "train.json"])
+def test_training_lists_as_python_writes_them(file, content, name):
+    assert pairs(read(file(content, name))) == [(["Ada", "ran"], ["B-PER", "O"])]
+
+
+def test_python_is_never_run(file, tmp_path):
+    path = file(f"DATA = [('Ada', {{}})]\nopen({str(tmp_path / 'ran')!r}, 'w')")
+    with pytest.raises(DataError, match="line 2: neither JSON nor a plain list"):
+        read(path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_words_under_any_usual_key_show_that_ends_are_included():
+    spans = [
+        {"start_idx": at, "end_idx": at + 1, "type": "地", "entity": words}
+        for at, words in ((0, "北京"), (3, "上海"))
+    ]
+    assert texts(read([{"text": "北京和上海很大", "entities": spans}])) == ["北京", "上海"]
+
+
+def test_early_doccano_has_ids_for_labels():
+    spans = [{"label": 137, "start_offset": 0, "end_offset": 3, "user": 1}]
+    assert entities(read([{"text": "Ada ran", "annotations": spans}])) == [("Ada", "137")]
+
+
+def test_tokens_and_relations_are_no_second_set_of_labels():
+    tokens = [{"start": 0, "end": 3, "tag": "NNP"}, {"start": 4, "end": 7, "tag": "VBD"}]
+    assert problems(read([ADA | {"tokens": tokens, "relations": [[4, 7, "did"]]}])) == []
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ({"tags": ["B-PER", "O"]}, []),
+        ({"tags": ["B-PER", "B-ORG"]}, ["passed-over label"]),
+        ({"label": None, "spans": ["PER: Ada"], "pos": ["NNP", "VBD"]}, ["passed-over label"]),
+        ({"annotations": [{"text": "ran", "label": "ORG"}]}, ["passed-over label"]),
+    ],
+)
+def test_labels_of_another_shape_are_reported_unless_they_agree(more, expected):
+    assert problems(read([ADA | {"tokens": ["Ada", "ran"]} | more])) == expected
+
+
+def test_prodigy_sessions_that_disagree_are_reported():
+    done = ADA | {"_input_hash": 1, "_view_id": "ner_manual", "answer": "accept"}
+    assert problems(read([done, done])) == []
+    assert problems(read([done, done | {"label": []}])) == ["second annotation"]
+
+
+def test_early_prodigy_names_no_view_and_its_rejections_still_count():
+    span = {"start": 4, "end": 7, "label": "ORG", "answer": "reject"}
+    corpus = read([{"text": "Ada ran", "spans": [span], "_input_hash": 1, "answer": "reject"}])
+    assert (corpus[0].tags, corpus[0].denied) == (["?", "?"], [(1, 2, "ORG")])
+
+
+@pytest.mark.parametrize(("status", "kept"), [("done", 2), ("notDone", 1)])
+def test_dataturks_says_what_is_done(status, kept):
+    spans = [{"label": ["PER"], "points": [{"start": 0, "end": 2, "text": "Ada"}]}]
+    blank = {"content": "It ran", "annotation": None, "metadata": {"status": status}}
+    assert len(read([{"content": "Ada ran", "annotation": spans}, blank])) == kept
+
+
+def test_a_link_is_not_taken_for_its_text():
+    with pytest.raises(DataError, match="is a link; put each text itself"):
+        read([{"text": "/data/upload/1/note.txt", "label": [[1, 3, "PER"]]}])
+
+
+@pytest.mark.parametrize("span", ["1 3", "0 2", "0\t2"])
+def test_brat_may_count_a_byte_order_mark(file, span):
+    file("\ufeff田中は来た", "a.txt")
+    assert texts(read(file(f"T1\tPER {span}\t田中\n", "a.ann"))) == ["田中"]
+
+
+def test_pubtator_mentions_may_lack_their_quotation_marks(file):
+    lines = ['7|t|A "red" fever', "7|a|It is rare.", "7\t2\t13\t red  fever\tDisease\tD1"]
+    assert texts(read(file("\n".join([*lines, "7\tCID\tD2\tD1"])))) == ['"red" fever']
 
 
 def test_types_that_look_like_tags_stay_whole():

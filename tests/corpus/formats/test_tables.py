@@ -164,6 +164,91 @@ def test_webanno_layers_stacks_escapes_and_parts_of_tokens(file):
     assert read(path, tag_column="POS")[0].tags == ["NNP", "NNP", "NNP", "PRP"]
 
 
+def webanno(layers, *rows):
+    head = ["#FORMAT=WebAnno TSV 3.3", *(f"#T_{layer}" for layer in layers), "", ""]
+    return "\n".join([*head, *(row.replace(" ", "\t") for row in rows), ""])
+
+
+def test_joined_webanno_files_keep_their_own_layers_in_any_order(file):
+    names, link = "SP=x.NamedEntity|value", "RL=x.Link|kind|BT_x.NamedEntity"
+    first = webanno([link, names], "1-1 0-3 St. met 2-1 LOC[1]", "", "2-1 4-8 Olav _ _ LOC[1]")
+    second = webanno([names], "1-1 0-3 Ada PER[1]", "1-2 4-8 King PER[1]")
+    corpus = read(file(first + second))
+    assert entities(corpus) == [("St. Olav", "LOC"), ("Ada King", "PER")]
+    assert [sentence.document for sentence in corpus] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("layer", "cells"),
+    [("PER|", ["*[1]", "*[1]", "_"]), ("Name|value", ["B-PER", "I-PER", "O"])],
+)
+def test_webanno_layers_without_values_or_with_tags_for_values(file, layer, cells):
+    rows = ["1-1 0-3 Ada NNP", "1-2 4-8 King NNP", "1-3 9-12 ran VBD"]
+    rows = map(" ".join, zip(rows, cells, strict=True))
+    corpus = read(file(webanno(["SP=x.POS|PosValue", f"SP=x.{layer}"], *rows)))
+    assert corpus[0].tags == ["B-PER", "I-PER", "O"]
+
+
+@pytest.mark.parametrize(
+    ("written", "tokens"),
+    [
+        ("nn:Oslo nn:: nn:ja", "Oslo : ja"),
+        ("北0 京1 10", "北 京 1"),
+        ("re:Oslo a:b c:d", "re:Oslo a:b c:d"),
+        ("A4 B52 C3", "A4 B52 C3"),
+    ],
+)
+def test_what_is_stuck_to_every_token_is_no_part_of_it(file, written, tokens):
+    corpus = read(file("".join(f"{word}\tB-X\n" for word in written.split())))
+    assert corpus[0].tokens == tokens.split()
+
+
+def test_a_column_of_nested_spans_is_passed_over_and_said(file):
+    rows = ["#\tpaper\t[2001-02-03]\t", "1\tBank\tB-ORG\tO", "2\tof\tI-ORG\tO"]
+    corpus = read(file("\n".join([*rows, "3\tYork\tI-ORG\tB-LOC", "4\twon\tO\tO"])))
+    assert entities(corpus) == [("Bank of York", "ORG")]
+    assert problems(corpus) == ["passed-over label"]
+
+
+def test_singles_without_ends_are_bio(file):
+    corpus = read(file("Ada B-PER\nKing I-PER\nBob S-PER\n"))
+    assert (corpus.scheme.name, corpus[0].tags) == ("bio", ["B-PER", "I-PER", "B-PER"])
+
+
+@pytest.mark.parametrize("tags", ["B-PER OUT OUT B-LOC OUT", "PER _ _ LOC _"])
+def test_the_commonest_tag_may_be_another_name_for_outside(tags):
+    corpus = read([(["Ada", "ran", "to", "Oslo", "."], tags.split())])
+    assert entities(corpus) == [("Ada", "PER"), ("Oslo", "LOC")]
+
+
+def conllu(*miscs):
+    return "".join(f"{n}\tw{n}\t_\tX\t_\t_\t0\t_\t_\t{m}\n" for n, m in enumerate(miscs, 1)) + "\n"
+
+
+@pytest.mark.parametrize(
+    "miscs",
+    [
+        ("B-PER|SpaceAfter=No", "I-PER", "B-PER", "_", "_", "_", "_"),
+        ("NE=PER_1-LOC_2", "NE=PER_1|SpaceAfter=No", "NE=PER_3", "_", "_", "_", "_"),
+    ],
+)
+def test_other_ways_to_put_entities_in_misc(file, miscs):
+    corpus = read(file(conllu(*miscs)))
+    assert entities(corpus) == [("w1 w2", "PER"), ("w3", "PER")]
+    assert problems(corpus) == ["passed-over label"] * ("LOC" in miscs[0])
+
+
+def test_a_numbered_entity_may_open_on_a_range(file):
+    above = conllu("NE=PER_1").replace("1", "1-2", 1).rstrip("\n")
+    corpus = read(file(f"{above}\n{conllu('NE=PER_1', 'NE=PER_1', 'NE=PER_2')}"))
+    assert corpus[0].tags == ["B-PER", "I-PER", "B-PER"]
+
+
+def test_entities_that_begin_below_the_sample_are_reported(file):
+    corpus = read(file(conllu("_") * 5000 + conllu("NER=B-PER")))
+    assert problems(corpus) == ["passed-over label"]
+
+
 def test_known_formats_are_refused_by_name(tmp_path):
     with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
         archive.writestr("all.jsonl", "{}")
@@ -194,6 +279,8 @@ def test_a_gzipped_corpus_may_expand_only_so_far(tmp_path, monkeypatch):
     "content",
     [
         "TOKEN\tNE-COARSE\tLINK\n# id = a\nNew York\tB-LOC\tQ60\nran\tO\t_\nfar\tO\t_\n",
+        "## s_1\t<New York:LOC> ran far\nNew York\tB-LOC\nran\tO\nfar\tO\n",
+        "###DOC:1\n\nNew York\tB-LOC\nran\tO\nfar\tO\n",
         "B-LOC New York\nO ran\nO far\n",
         json.dumps({"tokens": [["New York", "ran", "far"]], "tags": [["B-LOC", "O", "O"]]}),
     ],
