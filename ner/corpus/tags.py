@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain, pairwise
 
 from ner.corpus.schemes import BARE, BILOU, BIO, BIOES, IO, IOB1, OUTSIDE, TOKEN, UNKNOWN, Scheme
-from ner.corpus.sentence import Corpus, Sentence
+from ner.corpus.sentence import Corpus, Problem, Sentence
 from ner.corpus.text import error_at
 from ner.errors import DataError
 
@@ -17,6 +17,8 @@ PLACEHOLDERS = ("", "_", "-")  # what files put in a cell that has no value
 _PREFIXED = re.compile(r"(?P<place>[BIESLUM])[-_](?P<label>.+)", re.IGNORECASE | re.ASCII)
 _SUFFIXED = re.compile(r"(?P<label>.+)[-_](?P<place>[BIES])")
 _LIKE_OUTSIDE = (OUTSIDE, "o", "0")
+_WORDS_FOR_OUTSIDE = ("other", "others", "none", "out", "outside")
+_STACKED = re.compile(r"([BIESLU]-.+?)[|;, ]+[BIESLU]-.+")  # nested entities, the outermost first
 
 
 def is_span_tag(cell: str) -> bool:
@@ -49,7 +51,13 @@ def settle_tags(corpus: Corpus, names: Sequence[str] | None) -> Corpus:
             if tag not in named:
                 remedy = "name every number from 0 up, as in --tag-names O,B-PER,I-PER"
                 raise _bad(corpus, tag, f"has the tag {tag}; {remedy}")
-    spelling, prefixed = _spell(Counter({named[tag]: count for tag, count in counts.items()}))
+    if stacked := {tag: m[1] for tag in counts if (m := _STACKED.fullmatch(named[tag]))}:
+        named |= stacked
+        corpus = _with_loss(corpus, next(iter(stacked)), "only the first, outer one is read")
+    by_name: Counter[str] = Counter()
+    for tag, count in counts.items():
+        by_name[named[tag]] += count
+    spelling, prefixed = _spell(by_name)
     for tag in counts:
         if (name := named[tag]) not in spelling:
             remedy = "write it as O or with a prefix like the others"
@@ -93,6 +101,8 @@ def _spell(counts: Counter[str]) -> tuple[dict[str, str], bool]:
                 marked = {tag: re.sub("^S", "B", ours) for tag, ours in marked.items()}
             return outside | marked, True
     spelling = {tag: tag for tag in counts}
+    if commonest.lower() in _WORDS_FOR_OUTSIDE and 2 * counts[commonest] > counts.total():
+        return spelling | outside | {commonest: OUTSIDE}, False
     if OUTSIDE in counts or commonest in (*_LIKE_OUTSIDE, "_"):
         spelling |= outside
     return spelling, False
@@ -115,6 +125,12 @@ def _prefixed_scheme(sentences: Sequence[Sentence], tags: set[str]) -> Scheme:
     bio, iob1 = (sum(n for p, n in pairs.items() if not s.allows(*p)) for s in (BIO, IOB1))
     begins = sum(n for (_, tag), n in pairs.items() if tag.startswith("B-"))
     return IOB1 if iob1 < bio and 2 * iob1 <= begins else BIO
+
+
+def _with_loss(corpus: Corpus, tag: str, detail: str) -> Corpus:
+    line = next(s.line_of(s.tags.index(tag)) for s in corpus if tag in s.tags)
+    losses = [*corpus.origin.losses, Problem("passed-over label", line, f"{tag[:40]!r}: {detail}")]
+    return replace(corpus, origin=replace(corpus.origin, losses=losses))
 
 
 def _bad(corpus: Corpus, tag: str, problem: str) -> DataError:

@@ -77,6 +77,8 @@ def _read_text(start: Sequence[str], rest: Iterator[str], request: Request) -> F
             return read(head, lines, request)
     if header := headers.find_header(head, request):
         return tables.read_text(header, chain(start, rest), request)
+    if any("\t" in line and all(map(cells.is_nested, line.split("\t"))) for line in head[:1]):
+        return tables.read_text(headers.Header("\t"), chain(start, rest), request)
     return (inline if inline.matches(head) else conll).read(head, lines, request)
 
 

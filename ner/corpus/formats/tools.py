@@ -42,6 +42,8 @@ def _flat(value: Any) -> Iterable[Any]:
                 return [labels | {"text": text}]
             case [str(text), [] | [list(), *_] as spans]:
                 return [{"text": text, "entities": spans}]
+            case [[str(), str(), *_], *_] if all(map(_is_words, value)):  # NLTK's (word, tag) pairs
+                return [{"tokens": [row[0] for row in value], "tags": [row[-1] for row in value]}]
         return [value]
     if isinstance(value.get("data"), dict):
         return [_task(value)]
@@ -113,7 +115,7 @@ def _regions(annotation: dict[str, Any]) -> list[dict[str, Any]]:
         if isinstance(value, dict) and "start" in value:
             if isinstance(paths := value.get("taxonomy"), list):
                 value = value | {"labels": [path[-1] for path in paths if _is_words(path)]}
-            if any(key.endswith("labels") for key in value):
+            if any(key.endswith("labels") for key in value) or result.get("type") == "labels":
                 regions.append(value)
     return regions
 
