@@ -116,7 +116,7 @@ def read_rows(rows: sheets.Rows, grid: Grid) -> Found:
     if not grid.names:
         first = [as_text(cell).strip() for cell in filled[0]]
         numbered = all(is_integer(str(flag)) for flag in (request.token_column, request.tag_column))
-        if not (numbered or any(is_span_tag(cell) or is_tag_string(cell) for cell in first)):
+        if not (numbered or any(is_span_tag(c) or is_tag_string(c) or is_nested(c) for c in first)):
             remedy = "start with a header that names them `token` and `tag`"
             flags = "or pass its names as --token-column and --tag-column"
             raise DataError(f"{request.source}: unknown columns {first[:8]}; {remedy}, {flags}")
