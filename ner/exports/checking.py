@@ -10,6 +10,7 @@ from ner.errors import ModelError
 from ner.tagger import Tagger
 
 TOKENS, TOKENS_IF_LARGE = 20_000, 1_000  # how much text is compared
+TAG_PAIRS = 10**8  # and less of it where decoding is slow, with many tags
 LONG_SENTENCE = 300  # tokens; more than a passage of pieces, or a block of attention
 TOLERANCE = 1e-3  # of a probability, or relative to a log probability
 
@@ -20,9 +21,10 @@ _OUTPUTS += ["n_best", "n_best_log_probabilities"]
 def require_faithful(original: Tagger, converted: Tagger, text: Sequence[Sentence]) -> int:
     """Raise `ModelError` unless all their outputs agree; returns on how many tokens they did."""
     large = any(feature.large for feature in original.featurizer.features)
-    sentences = _probes(text, TOKENS_IF_LARGE if large else TOKENS)
+    K = len(original.tags)
+    sentences = _probes(text, min(TOKENS_IF_LARGE if large else TOKENS, TAG_PAIRS // K**2))
     examples = original.featurizer.featurize(sentences, [s.document for s in sentences])
-    N, K = examples.lengths.sum(), len(original.tags)
+    N = int(examples.lengths.sum())
     given = {"given_tags": np.ones((N, K), bool), "given_joins": np.zeros(N, bool)}
     examples = examples.with_arrays(**given)
     answers = [
@@ -36,7 +38,7 @@ def require_faithful(original: Tagger, converted: Tagger, text: Sequence[Sentenc
                 f"this model does not convert faithfully: its {output} differs for {start!r}; "
                 "nothing was written, so go on using its run folder"
             )
-    return int(N)
+    return N
 
 
 def _probes(text: Sequence[Sentence], tokens: int) -> list[Sentence]:
