@@ -48,7 +48,7 @@ def test_only_the_backend_imports_tensorflow_and_nothing_imports_a_pickle():
 
 
 def test_all_but_the_model_and_its_training_load_without_tensorflow():
-    converter = "ner.exports.graphs", "ner.exports.converting", "ner.exports.quantizing"
+    converter = (f"ner.exports.{n}" for n in ("graphs", "converting", "passages", "quantizing"))
     bound = "ner.model", "ner.training", *converter
     free = [name for name in MODULES if not name.startswith(bound)]
     code = f"import sys; sys.modules['tensorflow'] = None; import {', '.join(free)}"

@@ -8,21 +8,20 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import onnx
 from safetensors.numpy import save
 
 from ner.exports.converting import to_onnx
+from ner.exports.passages import ByPassage, ByRow
 from ner.exports.quantizing import quantize
 from ner.exports.runner import MAIN, SEQUELS, WEIGHTS, Graphs
 from ner.features.bert.feature import Transformer
 from ner.features.featurizer import Featurizer
 from ner.model import bert
-from ner.model.backend import Tensor, new_graph, tf, while_loop
-from ner.model.context import Context
-from ner.model.features import Arrays, add_feature
+from ner.model.backend import Tensor, new_graph, tf
 from ner.model.lattice import Lattice
 from ner.model.layers import Dropout
 from ner.model.network import Network
@@ -39,7 +38,7 @@ class Conversion:
     def __init__(self, featurizer: Featurizer, weights: Weights, for_int8: bool = False) -> None:
         shapes = featurizer.featurize([]).shapes()
         features = [
-            _Rows(each.bert, apart=for_int8) if isinstance(each, Transformer) else each
+            (ByPassage if for_int8 else ByRow)(each.bert) if isinstance(each, Transformer) else each
             for each in featurizer.features
         ]
         with _graph():
@@ -110,46 +109,3 @@ def _attach(graph: onnx.GraphProto, weights: Weights) -> bytes:
             tensor.external_data.add(key=key, value=str(entry))
         graph.input.remove(each)
     return content
-
-
-@dataclass(frozen=True)
-class _Rows(Transformer):
-    """A pretrained transformer in float32, which reads a row at a time.
-
-    In int8, the last digits in which a passage's neighbours change its sums would grow by rounding
-    until tags change. So each passage is then read `apart`, and always meets the same arithmetic.
-    """
-
-    apart: bool = False
-
-
-@add_feature.register
-def _first_pieces(feature: _Rows, arrays: Arrays, context: Context) -> Tensor:
-    model, H = feature.bert, feature.bert.size
-    R, L = tf.unstack(tf.shape(arrays["pieces"]))
-
-    def transform(pieces: Tensor, positions: Tensor) -> Tensor:  # [n] → [n, H]
-        x, layers = bert.embed(pieces[None], positions[None], model), range(model.layers)
-        return bert.transform(x, positions[None], layers, model, tf.float32)[0]
-
-    def by_passage(pieces: Tensor, positions: Tensor) -> Tensor:
-        passages = tf.cumsum(tf.cast(tf.equal(positions, 0), tf.int32))  # counted from 1
-        count = tf.reduce_sum(tf.cast(tf.equal(positions, 1), tf.int32))  # padding has only zeros
-
-        def add(n: Tensor, done: Tensor) -> tuple[Tensor, Tensor]:
-            places = tf.where(tf.equal(passages, n + 1))[:, 0]
-            states = transform(tf.gather(pieces, places), tf.gather(positions, places))
-            return n + 1, tf.concat([done, states], axis=0)
-
-        shapes = tf.TensorShape([]), tf.TensorShape([None, H])
-        done = while_loop(lambda n, _: n < count, add, (0, tf.zeros([0, H])), shapes)[1]
-        return tf.concat([done, tf.zeros([L - tf.shape(done)[0], H])], axis=0)
-
-    def add_row(r: Tensor, rows: tf.TensorArray) -> tuple[Tensor, tf.TensorArray]:
-        row = tf.gather(arrays["pieces"], r), tf.gather(arrays["positions"], r)
-        return r + 1, rows.write(r, (by_passage if feature.apart else transform)(*row))
-
-    with tf.variable_scope("bert"):
-        rows = tf.TensorArray(tf.float32, R, element_shape=[None, H])
-        rows = while_loop(lambda r, _: r < R, add_row, (0, rows))[1]
-    return tf.gather_nd(rows.stack(), arrays["slots"])

@@ -13,13 +13,12 @@ from onnx.helper import make_node
 from ner.exports.converting import with_bodies
 from ner.model.network import OUTPUT_LAYER
 
-# Bytes are unsigned on both sides: signed ones overflow on processors that lack VNNI.
-_ZERO, _STEPS = 128, 127
+_ZERO, _STEPS = 128, 127  # inputs are unsigned and weights signed: only that pair has fast kernels
+_FACTOR_STEPS = 63  # for weights in products, as a CPU without VNNI adds two products in 16 bits
 _CONSTANTS: dict[str, np.ndarray] = {
     "int8/zero": np.array(_ZERO, np.uint8),
     "int8/step": np.array(1 / _STEPS, np.float32),
     "int8/tiny": np.array(1e-20, np.float32),
-    "int8/one": np.array(1, np.float32),
     "int8/last": np.array([-1]),
 }
 
@@ -38,13 +37,15 @@ def quantize(
         nodes = []
         for node in body.node:
             if node.op_type == "MatMul" and node.input[1] in matrices:
-                name, axis, rewritten = node.input[1], 0, _product(*node.input, *node.output)
+                name, rewritten = node.input[1], _product(*node.input, *node.output)
+                parts = _in_bytes(weights[name], 0, _FACTOR_STEPS)
             elif _is_look_up(node) and node.input[0] in matrices:
-                name, axis, rewritten = node.input[0], 1, _look_up(*node.input, *node.output)
+                name, rewritten = node.input[0], _look_up(*node.input, *node.output)
+                parts = _in_bytes(weights[name], 1, _STEPS)
             else:
                 nodes.append(node)
                 continue
-            new[f"{name}/bytes"], new[f"{name}/scales"] = _in_bytes(weights[name], axis)
+            new[f"{name}/bytes"], new[f"{name}/scales"] = parts
             nodes += rewritten
         del body.node[:]
         body.node.extend(nodes)
@@ -64,10 +65,10 @@ def _is_look_up(node: onnx.NodeProto) -> bool:
     return node.op_type == "Gather" and all(attribute.i == 0 for attribute in node.attribute)
 
 
-def _in_bytes(matrix: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
-    """Bytes, and a scale for each row or column: matrix ≈ (bytes − 128) · scales."""
-    scales = np.abs(matrix).max(axis, keepdims=True) / _STEPS + _CONSTANTS["int8/tiny"]
-    return (np.rint(matrix / scales) + _ZERO).astype(np.uint8), scales
+def _in_bytes(matrix: np.ndarray, axis: int, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """Bytes, and a scale for each row or column: matrix ≈ bytes · scales."""
+    scales = np.abs(matrix).max(axis, keepdims=True) / steps + _CONSTANTS["int8/tiny"]
+    return np.rint(matrix / scales).astype(np.int8), scales
 
 
 def _product(x: str, W: str, y: str) -> list[onnx.NodeProto]:
@@ -78,9 +79,7 @@ def _product(x: str, W: str, y: str) -> list[onnx.NodeProto]:
         make_node("Max", [f"{y}/peaks", "int8/tiny"], [f"{y}/scales"]),
         make_node("Div", [x, f"{y}/scales"], [f"{y}/scaled"]),  # each row now lies in [−1, 1]
         make_node("QuantizeLinear", [f"{y}/scaled", "int8/step", "int8/zero"], [f"{y}/bytes"]),
-        make_node(
-            "MatMulInteger", [f"{y}/bytes", f"{W}/bytes", "int8/zero", "int8/zero"], [f"{y}/sums"]
-        ),
+        make_node("MatMulInteger", [f"{y}/bytes", f"{W}/bytes", "int8/zero"], [f"{y}/sums"]),
         make_node("Cast", [f"{y}/sums"], [f"{y}/floats"], to=onnx.TensorProto.FLOAT),
         make_node("Mul", ["int8/step", f"{W}/scales"], [f"{y}/steps"]),
         make_node("Mul", [f"{y}/floats", f"{y}/steps"], [f"{y}/unscaled"]),
@@ -93,6 +92,6 @@ def _look_up(table: str, ids: str, y: str) -> list[onnx.NodeProto]:
     return [
         make_node("Gather", [f"{table}/bytes", ids], [f"{y}/bytes"]),
         make_node("Gather", [f"{table}/scales", ids], [f"{y}/scales"]),
-        make_node("DequantizeLinear", [f"{y}/bytes", "int8/one", "int8/zero"], [f"{y}/floats"]),
+        make_node("Cast", [f"{y}/bytes"], [f"{y}/floats"], to=onnx.TensorProto.FLOAT),
         make_node("Mul", [f"{y}/floats", f"{y}/scales"], [y]),
     ]

@@ -160,7 +160,8 @@ def test_in_int8_a_text_gets_one_answer_in_any_batch(exported, name):
     (tagger, folder), dev = exported(name, int8=True), ner.read(DEV)
     export, texts = ner.load(folder), [" ".join(sentence.tokens) for sentence in dev[:30]] + TEXTS
     assert_same_entities(export.tag_many(texts), map(export.tag, texts), tolerance=1e-6)
-    assert any(weights.dtype == np.uint8 for weights in export.weights().values())
+    assert export.tag_tokens([[]]) == [[]]
+    assert any(weights.dtype == np.int8 for weights in export.weights().values())
     found, expected = (np.vstack(each.probabilities(dev)) for each in (export, tagger))
     assert 0 < np.abs(found - expected).mean() < 0.003
 
