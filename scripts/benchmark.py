@@ -72,20 +72,20 @@ def plot(rows: list[Row], tokens: int, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--data-dir", type=Path, default="data", help="has assignment/, conll2003/ and wnut17/")
+    add("--data-dir", type=Path, default="data", help="has assignment/, conll2003/, crossner/, wnut17/")
     add("--runs", type=Path, default="results/all", help="filled by `reproduce conll2003 -m`")
     add("--vectors", action="append", help="for training bilstm-crf; may be repeated")
     add("--spacy-model", default="en_core_web_lg", help="a name or a folder")
     add("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     add("--plot", type=Path, metavar="FILE", help="draw the job `tagging`")
     args = parser.parse_args()
-    for name in ("assignment", "conll2003", "wnut17"):
+    for name in ("assignment", "conll2003", "crossner", "wnut17"):
         if not (args.data_dir / name).is_dir():
             sys.exit(f"error: {args.data_dir / name} is missing; run `download {name}` first")
     if {"tagging", "other_inputs", "text", "commands"}.intersection(args.jobs):
         for preset in TAGGERS:
             RunFolder.existing(args.runs / f"{preset}-0")
-    if {"text", "bert"}.intersection(args.jobs) and not shutil.which(peer_python()):
+    if {"text", "bert", "small_corpora"}.intersection(args.jobs) and not shutil.which(peer_python()):
         sys.exit(f"error: {peer_python()} is missing; docs/performance.md says how to make it")
     if args.plot and "tagging" not in args.jobs:
         sys.exit("error: --plot needs the job `tagging`")
