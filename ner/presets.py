@@ -100,7 +100,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "embed_size": 0,
         "window_size": 0,
         "encoder": "none",
-        "scheme": "bio",
+        "scheme": "bioes",
         "batch_size": 1024,
         "batch_unit": "tokens",
         "min_batches": 60,

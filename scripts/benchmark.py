@@ -72,7 +72,12 @@ def plot(rows: list[Row], tokens: int, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--data-dir", type=Path, default="data", help="has assignment/, conll2003/, crossner/, wnut17/")
+    add(
+        "--data-dir",
+        type=Path,
+        default="data",
+        help="has assignment/, conll2003/, crossner/, wnut17/",
+    )
     add("--runs", type=Path, default="results/all", help="filled by `reproduce conll2003 -m`")
     add("--vectors", action="append", help="for training bilstm-crf; may be repeated")
     add("--spacy-model", default="en_core_web_lg", help="a name or a folder")
@@ -85,7 +90,9 @@ def main() -> None:
     if {"tagging", "other_inputs", "text", "commands"}.intersection(args.jobs):
         for preset in TAGGERS:
             RunFolder.existing(args.runs / f"{preset}-0")
-    if {"text", "bert", "small_corpora"}.intersection(args.jobs) and not shutil.which(peer_python()):
+    if {"text", "bert", "small_corpora"}.intersection(args.jobs) and not shutil.which(
+        peer_python()
+    ):
         sys.exit(f"error: {peer_python()} is missing; docs/performance.md says how to make it")
     if args.plot and "tagging" not in args.jobs:
         sys.exit("error: --plot needs the job `tagging`")

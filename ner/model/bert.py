@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 
 from ner.features.bert.files import Bert
@@ -11,6 +12,8 @@ from ner.model.backend import Tensor, tf, while_loop
 from ner.model.context import Context
 from ner.model.layers import dense, layer_norm, zeros
 from ner.model.tuned.memory import remembered
+
+LARGE_BATCH = 1024  # pieces
 
 
 def product_type(precision: str) -> tf.DType:
@@ -74,22 +77,23 @@ def encode(pieces: Tensor, positions: Tensor, bert: Bert, context: Context) -> T
 def for_training(
     pieces: Tensor, positions: Tensor, bert: Bert, dtype: tf.DType, context: Context
 ) -> Tensor:
-    """The frozen layers get no gradient and no dropout, so they see each row only once.
+    """No gradient reaches the frozen layers, which spares two thirds of their cost.
 
-    Beside products in bfloat16, the steps between them are slow enough for XLA to be worth its
-    seconds, if batches are large. It compiles for each shape, and so all batches have the same.
+    Small batches are those of a small corpus, which takes many epochs. There the frozen layers get
+    no dropout, so that they need see each row only once. With large batches in bfloat16, XLA pays
+    for the steps between the products; it compiles for each shape, and so all have the same.
     """
     frozen = int(bert.layers * context.config.frozen_share)
-    worth_compiling = dtype == tf.bfloat16 and pieces.shape.num_elements() >= 1024
-    fused = tf.xla.experimental.jit_scope if worth_compiling else nullcontext
-
-    def lower() -> Tensor:
-        return transform(embed(pieces, positions, bert), positions, range(frozen), bert, dtype)
-
-    rows, shape = tf.concat([pieces, positions], axis=1), [pieces.shape[1], bert.size]
-    x = remembered(lower, rows, shape) if frozen else context.inner_dropout(lower())
-    upper = range(frozen, bert.layers)
-    return transform(x, positions, upper, bert, dtype, context.inner_dropout, fused)
+    is_large, dropout = pieces.shape.num_elements() >= LARGE_BATCH, context.inner_dropout
+    fused = tf.xla.experimental.jit_scope if is_large and dtype == tf.bfloat16 else nullcontext
+    run = partial(transform, positions=positions, bert=bert, dtype=dtype, fused=fused)
+    lower, upper = range(frozen), range(frozen, bert.layers)
+    if frozen and not is_large:
+        rows, shape = tf.concat([pieces, positions], axis=1), [pieces.shape[1], bert.size]
+        x = remembered(lambda: run(embed(pieces, positions, bert), layers=lower), rows, shape)
+    else:
+        x = run(dropout(embed(pieces, positions, bert)), layers=lower, dropout=dropout)
+    return run(tf.stop_gradient(x) if frozen else x, layers=upper, dropout=dropout)
 
 
 def for_tagging(pieces: Tensor, positions: Tensor, bert: Bert, dtype: tf.DType) -> Tensor:

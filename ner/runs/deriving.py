@@ -9,6 +9,9 @@ from ner.features.language import AUTO, suited_to
 from ner.presets import WITH_FROZEN_VECTORS
 from ner.runs.inputs import Inputs
 
+# Entities. On top of a pretrained model, fewer cannot teach twice as many tags their meaning.
+ENOUGH_FOR_BIOES = 5000
+
 
 def derive(
     config: Config, inputs: Inputs, train: Corpus, given: Collection[str]
@@ -29,6 +32,10 @@ def derive(
         config = replace(config, **new)
         flags = " ".join(f"{flag(name)} {value}" for name, value in new.items())
         said.append(f"Derived, to suit frozen vectors: {flags}")
+    is_small = sum(map(len, train.spans())) < ENOUGH_FOR_BIOES
+    if config.pretrained and config.scheme == "bioes" and "scheme" not in given and is_small:
+        config = replace(config, scheme="bio")
+        said.append(f"Derived, for fewer than {ENOUGH_FOR_BIOES:,} entities: --scheme bio")
     return config, inputs, said
 
 

@@ -124,14 +124,14 @@ def test_capitals_are_read_in_the_case_with_the_fewest_pieces():
     assert cut.recased([*written.split(), ""]) == cut([*read.split(), ""])
 
 
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_frozen_layers_stay_as_they_are(tiny_bert, tmp_path, precision):
+@pytest.mark.parametrize(("precision", "batch_size"), [("float32", 256), ("bfloat16", 1100)])
+def test_frozen_layers_stay_as_they_are(tiny_bert, tmp_path, precision, batch_size):
     folder = shutil.copytree(tiny_bert, tmp_path / "model")
     weights = load_file(folder / "model.safetensors")
     weights |= {name.replace("layer.0", "layer.1"): w.copy() for name, w in weights.items()}
     save_file(weights, folder / "model.safetensors")
     settings = {"pretrained": str(folder), "frozen_share": 0.5, "precision": precision}
-    settings |= {"epochs": 1, "verbose": False}
+    settings |= {"epochs": 2, "batch_size": batch_size, "min_batches": 0, "verbose": False}
     after = ner.train(TRAIN, TRAIN, model_path=tmp_path / "run", **settings).weights()
     before = read_bert_weights(str(folder))
     changed = {n for n, w in before.items() if (after[f"model/features/bert/{n}"] != w).any()}

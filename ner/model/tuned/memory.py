@@ -23,4 +23,4 @@ def remembered(function: Callable[[], Tensor], rows: Tensor, shape: list[int]) -
             return tf.identity(values)
 
     all_known = tf.reduce_all(tf.reduce_any(tf.not_equal(known, 0), axis=1))
-    return tf.stop_gradient(tf.reshape(tf.cond(all_known, lambda: known, work_out), [-1, *shape]))
+    return tf.reshape(tf.cond(all_known, lambda: known, work_out), [-1, *shape])
