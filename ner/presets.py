@@ -64,6 +64,16 @@ _FROM_SCRATCH = {
 # Beside frozen vectors, trained word embeddings only learn the training names by heart.
 WITH_FROZEN_VECTORS: dict[str, Any] = {"vocab_size": 0, "embed_scale": 0.7}
 
+# On a pretrained model, little data must teach the output layer quickly, and cannot teach BIOES's
+# twice as many tags. On CoNLL-2003 these settings score a little lower.
+LITTLE_DATA = 5000  # entities
+PRETRAINED_ON_LITTLE_DATA: dict[str, Any] = {
+    "scheme": "bio",
+    "zero_output": True,
+    "fresh_rate": 10.0,
+    "warmup_steps": 25,
+}
+
 PRESETS: dict[str, dict[str, Any]] = {
     "window": {
         "encoder": "window",
@@ -109,10 +119,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_epochs": 2,
         "min_updates": 350,
         "learning_rate": 1e-4,
-        "fresh_rate": 10.0,
-        "zero_output": True,
         "max_grad_norm": 1.0,
-        "warmup_steps": 25,
+        "warmup_steps": 40,
         "linear_decay": True,
         "weight_decay": 0.01,
         "dropout": 0.1,

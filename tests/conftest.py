@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +11,16 @@ from tests.tiny_bert import tiny_bert  # noqa: F401 (a fixture)
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+gc.set_threshold(
+    100_000
+)  # as the program does: TensorFlow's millions of objects make a search slow
+
+SLOW_FILES = ("test_tag_with_ray.py", "test_workers.py", "test_network.py", "test_onnx.py")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no core waits for another at the end."""
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
 
 
 @pytest.fixture(scope="session")

@@ -6,11 +6,8 @@ from dataclasses import replace
 from ner.config import Config, flag
 from ner.corpus.sentence import Corpus
 from ner.features.language import AUTO, suited_to
-from ner.presets import WITH_FROZEN_VECTORS
+from ner.presets import LITTLE_DATA, PRETRAINED_ON_LITTLE_DATA, WITH_FROZEN_VECTORS
 from ner.runs.inputs import Inputs
-
-# Entities. On top of a pretrained model, fewer cannot teach twice as many tags their meaning.
-ENOUGH_FOR_BIOES = 5000
 
 
 def derive(
@@ -27,15 +24,16 @@ def derive(
             vectors = [models.vectors if each == AUTO else each for each in inputs.vectors]
             inputs = replace(inputs, vectors=vectors)
             said.append(f"Derived, as the text {models.reason}: --vectors {models.vectors}")
-    beside_frozen = inputs.vectors and config.embed_size and not config.tune_vectors
-    if beside_frozen and (new := {n: v for n, v in WITH_FROZEN_VECTORS.items() if n not in given}):
-        config = replace(config, **new)
-        flags = " ".join(f"{flag(name)} {value}" for name, value in new.items())
-        said.append(f"Derived, to suit frozen vectors: {flags}")
-    is_small = sum(map(len, train.spans())) < ENOUGH_FOR_BIOES
-    if config.pretrained and config.scheme == "bioes" and "scheme" not in given and is_small:
-        config = replace(config, scheme="bio")
-        said.append(f"Derived, for fewer than {ENOUGH_FOR_BIOES:,} entities: --scheme bio")
+    suited = {}
+    if inputs.vectors and config.embed_size and not config.tune_vectors:
+        suited["frozen vectors"] = WITH_FROZEN_VECTORS
+    if config.pretrained and sum(map(len, train.spans())) < LITTLE_DATA:
+        suited[f"fewer than {LITTLE_DATA:,} entities"] = PRETRAINED_ON_LITTLE_DATA
+    for reason, settings in suited.items():
+        if new := {name: value for name, value in settings.items() if name not in given}:
+            config = replace(config, **new)
+            flags = (flag(n) + f" {value}" * (value is not True) for n, value in new.items())
+            said.append(f"Derived, to suit {reason}: {' '.join(flags)}")
     return config, inputs, said
 
 

@@ -115,11 +115,12 @@ def test_a_list_of_the_training_names_is_mostly_hidden_in_training(tmp_path):
 
 @pytest.mark.parametrize("preset", SMALL)
 def test_the_model_keeps_its_list_and_finds_names_that_only_the_list_has(cli, tmp_path, preset):
-    pairs = [([f"w{n}"], ["B-DRUG" if n % 2 else "O"]) for n in range(10, 90)] * 2
+    pairs = [([f"w{n}"], ["B-DRUG" if n % 2 else "O"]) for n in range(10, 90)]
     names = [f"w{n}" for n in range(11, 90, 2)] + ["w100"]
     (terms := tmp_path / "drugs.txt").write_text("\n".join(names))
     settings = {"templates": "case[0]"} if preset == "crf" else {"vocab_size": 0, "hidden_size": 16}
-    settings |= {"preset": preset, "epochs": 30, "learning_rate": 0.05, "verbose": False}
+    settings |= {"preset": preset, "epochs": 30, "learning_rate": 0.02, "verbose": False}
+    settings |= {"dropout": 0, "window_size": 0, "embed_size": 2 * (preset != "crf")}
     ner.train(pairs, gazetteer=terms, model_path=tmp_path / "run", **settings)
     terms.unlink()
     assert ner.load(tmp_path / "run").tag_tokens([["w100"], ["w101"]]) == [["B-DRUG"], ["O"]]

@@ -4,7 +4,8 @@ import ner
 from ner.config import Config
 from ner.features.hub import model_file
 from ner.features.language import ENGLISH, MULTILINGUAL, RARE_SCRIPT, suited_to
-from ner.runs.deriving import ENOUGH_FOR_BIOES, as_derived, derive
+from ner.presets import LITTLE_DATA
+from ner.runs.deriving import as_derived, derive
 from ner.runs.inputs import Inputs
 
 TEXTS = [
@@ -42,7 +43,8 @@ def test_the_choice_is_said_and_recorded_and_resuming_accepts_auto_again():
     )
     assert ENGLISH.pretrained in said[0] and ENGLISH.vectors in said[1]
     assert config.scheme == "bio" and "--scheme bio" in said[2]
-    large = ner.read([(["Ada"], ["B-PER"])] * ENOUGH_FOR_BIOES)
-    assert derive(Config.create(pretrained="a/b"), Inputs(), large, ())[0].scheme == "bioes"
+    large = ner.read([(["Ada"], ["B-PER"])] * LITTLE_DATA)
+    plain = Config.create(pretrained="a/b")
+    assert derive(plain, Inputs(), large, ()) == (plain, Inputs(), [])
     chosen = {"pretrained": "auto", "epochs": 3}, {"vectors": ["auto"], "dev": "auto"}
     assert as_derived(*chosen) == ({"epochs": 3}, {"dev": "auto"})

@@ -98,7 +98,7 @@ def load_frozen_vectors(
 
 
 def _from_model(source: FilePath, words: Sequence[str]) -> PieceVectors:
-    pieces = shelf.whole(str(source), lambda: PieceVectors.from_hub(source))
+    pieces: PieceVectors = shelf.whole(str(source), lambda: PieceVectors.from_hub(source))
     logger.info(f"{Path(source).name}: vectors for every word, {pieces.table.shape[1]} dimensions")
     scaled = pieces.table * (_DEVIATION / _deviation(pieces.embed(words)))
     return PieceVectors(pieces.tokenizer_json, scaled.astype(np.float16))
