@@ -1,6 +1,7 @@
 """Tiny data and runs, made once and shared by the tests of training."""
 
 import functools
+import shlex
 import shutil
 import tempfile
 from pathlib import Path
@@ -63,3 +64,10 @@ def error_line(result):
     assert line.startswith("error: ")
     assert not any("error" in each.lower() for each in earlier)
     return line
+
+
+def assert_opens_tensorboard(command, run):
+    """Outside an activated environment, the command names the program by its path."""
+    program, *arguments = shlex.split(command)
+    assert Path(program).stem == "tensorboard" and shutil.which(program)
+    assert arguments == ["--logdir", str(run / "tb")]

@@ -8,7 +8,7 @@ import pytest
 
 from ner.config import Config
 from ner.runs.folder import RunFolder
-from tests.tiny import FLAGS, contents, copy_of, error_line, write_data
+from tests.tiny import FLAGS, assert_opens_tensorboard, contents, copy_of, error_line, write_data
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +39,7 @@ def test_what_training_shows(cli, data):
         assert line.split()[:6:5] == [str(row["epoch"]), f"{100 * row['dev_f1']:.2f}"]
     assert result.err.count("Entity level P/R/F1") == result.err.count("On test") == 1
     assert (run / "log").read_text().count("Entity level P/R/F1") == 3 + 1
-    assert result.err.endswith(f"\ntensorboard --logdir {run / 'tb'}\n")
+    assert_opens_tensorboard(result.err.splitlines()[-1], run)
 
     scores = json.loads(cli("score", run / "rnn_predictions.conll", "--json").out)
     assert scores["f1"] == max(row["dev_f1"] for row in history) > 0

@@ -19,7 +19,16 @@ from ner.model.runner import SessionRunner
 from ner.runs.folder import RunFolder
 from ner.training.summaries import Summaries
 from scripts.kill_and_resume import outcome
-from tests.tiny import FLAGS, STEPS, contents, copy_of, error_line, trained, write_data
+from tests.tiny import (
+    FLAGS,
+    STEPS,
+    assert_opens_tensorboard,
+    contents,
+    copy_of,
+    error_line,
+    trained,
+    write_data,
+)
 
 ROOT = Path(__file__).parents[2]
 EMBEDDINGS = "model/features/embeddings"
@@ -126,7 +135,7 @@ def test_another_process_gets_the_same_result_and_the_folder_to_itself(cli, tmp_
     *lines, folder, tensorboard = screen.splitlines()
     assert set(lines) <= set((run / "log").read_text().splitlines())
     assert str(run) in folder
-    assert tensorboard == f"tensorboard --logdir {run / 'tb'}"
+    assert_opens_tensorboard(tensorboard, run)
 
 
 def test_a_model_loads_while_training_replaces_it(tmp_path, monkeypatch):
