@@ -184,6 +184,9 @@ class Corpus:
         """Each sentence's spans."""
         return [self.scheme.decode(sentence.tags) for sentence in self]
 
+    def count_spans(self) -> int:
+        return sum(map(len, self.spans()))
+
     def place(self, sentence: Sentence) -> str:
         """Where a sentence stands, for a message."""
         return f"{self.source}, line {sentence.line}" if sentence.line else self.source

@@ -14,6 +14,7 @@ import numpy as np
 import regex
 
 from ner.config import Config
+from ner.corpus.cutting.tokenization import UNSPACED
 from ner.corpus.schemes import BIOES, OUTSIDE, UNKNOWN, Span
 from ner.corpus.text import FilePath, error_at, read_lines
 from ner.errors import DataError
@@ -30,7 +31,7 @@ MAX_TERM_CHARACTERS = 1000
 MOST_LISTED = 0.3
 
 # Only between two of these does a space matter; elsewhere, corpora and lists cut text differently.
-_LETTER = r"[[\p{L}\p{N}\p{M}]--\p{Han}--\p{Hiragana}--\p{Katakana}--[ーｰ]--\p{Line_Break=SA}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"
 _NEEDLESS_SPACE = regex.compile(rf" (?:(?<!{_LETTER} )|(?!{_LETTER}))", regex.VERSION1)
 _is_letter = regex.compile(_LETTER, regex.VERSION1).match
 

@@ -27,7 +27,7 @@ def derive(
     suited = {}
     if inputs.vectors and config.embed_size and not config.tune_vectors:
         suited["frozen vectors"] = WITH_FROZEN_VECTORS
-    if config.pretrained and sum(map(len, train.spans())) < LITTLE_DATA:
+    if config.pretrained and train.count_spans() < LITTLE_DATA:
         suited[f"fewer than {LITTLE_DATA:,} entities"] = PRETRAINED_ON_LITTLE_DATA
     for reason, settings in suited.items():
         if new := {name: value for name, value in settings.items() if name not in given}:

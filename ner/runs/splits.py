@@ -65,7 +65,7 @@ class Splits:
         train = joined([cutter.for_learning(part) if part.texts else part for part in parts])
         for other in filter(None, (dev, test)):
             _check_same_task(train, other)
-        if not (entities := sum(map(len, train.spans()))):
+        if not (entities := train.count_spans()):
             raise DataError(f"{train.source} has no entities to learn; check --tag-column")
 
         share = HELD_OUT * (entities >= ENOUGH_TO_SPARE)

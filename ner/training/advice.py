@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 
 from ner.config import flag
-from ner.corpus.sentence import Corpus
+from ner.presets import LITTLE_DATA
 from ner.runs.history import History, last_epoch
 from ner.runs.opening import Run
 from ner.training.fitter import Fitter
@@ -13,7 +13,6 @@ logger = logging.getLogger(__name__)
 
 RISE = 0.005  # of the dev F1 in the last epoch
 FEW_DEV_ENTITIES = 100  # with fewer, F1 is uncertain by ten points
-FEW_TO_LEARN_FROM = 5000  # entities
 
 
 def describe_plan(run: Run, fitter: Fitter) -> None:
@@ -52,7 +51,7 @@ def _on_length(run: Run, history: History) -> Iterator[str]:
 
 
 def _on_dev(run: Run) -> Iterator[str]:
-    if run.data.dev and (entities := _entities(run.data.dev)) < FEW_DEV_ENTITIES:
+    if run.data.dev and (entities := run.data.dev.count_spans()) < FEW_DEV_ENTITIES:
         yield (
             f"{entities} dev entities are too few to choose by, or to trust their score; "
             "they are worth more as training data."
@@ -63,12 +62,8 @@ def _on_dev(run: Run) -> Iterator[str]:
 
 def _on_preset(run: Run) -> Iterator[str]:
     config = run.config
-    if config.pretrained or run.start or _entities(run.data.train) >= FEW_TO_LEARN_FROM:
+    if config.pretrained or run.start or run.data.train.count_spans() >= LITTLE_DATA:
         return
     from_nothing = not (config.templates and config.decoder == "crf") and not run.sources.vectors
     quick = ", and --preset crf is quick and needs no download" * from_nothing
     yield f"on so little data --preset bert is usually far more accurate{quick}."
-
-
-def _entities(corpus: Corpus) -> int:
-    return sum(map(len, corpus.spans()))
