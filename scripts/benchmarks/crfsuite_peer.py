@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from benchmarks.processes import ROUNDS, Answer, Sentences, timed
+from benchmarks.processes import Answer, Sentences, Side, passes
 
 _CLASSES = [
     (re.compile(run), mark) for run, mark in (("[A-Z]+", "X"), ("[a-z]+", "x"), (r"\d+", "0"))
@@ -55,10 +55,9 @@ def train(train: str, dev: str, model: str, steps: int = 100) -> Answer:
     return {"tags": [tagger.tag(_features(words)) for words, _ in _read(dev)]}
 
 
-def tag_tokens(model: str, sentences: Sentences) -> Answer:
+def tag_tokens(model: str, sentences: Sentences) -> Side:
     import pycrfsuite
 
     tagger = pycrfsuite.Tagger()
     tagger.open(model)
-    seconds, tags = timed(lambda ss: [tagger.tag(_features(s)) for s in ss], [sentences] * ROUNDS)
-    return {"seconds": seconds, "tags": tags}
+    yield from passes(lambda ss: [tagger.tag(_features(s)) for s in ss], [sentences], "tags")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import ner
-from benchmarks.processes import ROUNDS, Answer, Sentences, timed
+from benchmarks.processes import Answer, Sentences, Side, passes, timed
 from ner.cli import program
 from ner.config import Config
 from ner.corpus.sentence import Corpus
@@ -35,35 +35,35 @@ def _trainer(config: Config, train: Corpus, dev: Corpus, vectors: list[str]) -> 
     return Trainer(load_and_preprocess_data(config, train, Sources(vectors)), train, dev)
 
 
-def epochs(train: str, dev: str, vectors: list[str], count: int, **settings: Any) -> Answer:
+def epochs(train: str, dev: str, vectors: list[str], count: int, **settings: Any) -> Side:
     """The real training loop, with its batching and TensorBoard's records."""
     from ner.training.summaries import Summaries
 
     config = Config.create(**(WITH_FROZEN_VECTORS if vectors else {}) | settings)
     trainer = _trainer(config, ner.read(train), ner.read(dev), vectors)
-    seconds = []
     with TemporaryDirectory() as scratch:
         summaries = Summaries(Path(scratch), config, trainer.session.graph, [])
         for epoch in range(1, count + 1):
             with summaries.of(range(epoch, epoch + 1), trainer.schedule.batches):
                 for update in trainer.run_epoch(epoch, summaries.step):
                     summaries.add_update(update)
-                seconds.append(summaries.end_training()["train_seconds"])
-    return {"seconds": np.median(seconds), "tags": [s.tags for s in trainer.evaluate()[0]]}
+                answer: Answer = {"seconds": summaries.end_training()["train_seconds"]}
+            if epoch == count:
+                answer["tags"] = [sentence.tags for sentence in trainer.evaluate()[0]]
+            yield answer
 
 
-def tag_tokens(model: str, sentences: Sentences) -> Answer:
-    seconds, tags = timed(ner.load(model).tag_tokens, [sentences] * ROUNDS)
-    return {"seconds": seconds, "tags": tags}
+def tag_tokens(model: str, sentences: Sentences) -> Side:
+    yield from passes(ner.load(model).tag_tokens, [sentences], "tags")
 
 
-def tag_texts(model: str, texts: list[str]) -> Answer:
+def tag_texts(model: str, texts: list[str]) -> Side:
     tagger = ner.load(model)
-    return {"seconds": timed(lambda texts: list(tagger.tag_many(texts)), [texts] * ROUNDS)[0]}
+    yield from passes(lambda texts: list(tagger.tag_many(texts)), [texts])
 
 
-def tag_singly(model: str, texts: list[str]) -> Answer:
-    return {"seconds": timed(ner.load(model).tag, texts)[0]}
+def tag_singly(model: str, texts: list[str]) -> Side:
+    yield from passes(ner.load(model).tag, texts)
 
 
 def fine_tune(name: str, train: list, text: Sentences, dtype: str) -> Answer:
@@ -94,12 +94,10 @@ def native_precision() -> Answer:
     return {"dtype": product_type("auto").name}
 
 
-def score(gold: Sentences, guess: Sentences) -> Answer:
-    """From lists of tags, as seqeval gets them, and from corpora, as training has them."""
-    corpora = [ner.read(zip(gold, tags, strict=True)) for tags in (gold, guess)]
-    from_lists, _ = timed(lambda pair: ner.score(*pair).summary(), [(gold, guess)] * ROUNDS)
-    from_corpora, _ = timed(lambda pair: ner.score(*pair).summary(), [corpora] * ROUNDS)
-    return {"seconds": from_lists, "from_corpora": from_corpora}
+def score(gold: Sentences, guess: Sentences, as_corpora: bool) -> Side:
+    """From lists of tags, as seqeval gets them, or from corpora, as training has them."""
+    both = [ner.read(zip(gold, t, strict=True)) if as_corpora else t for t in (gold, guess)]
+    yield from passes(lambda pair: ner.score(*pair).summary(), [both])
 
 
 def read_corpus(path: str) -> Answer:

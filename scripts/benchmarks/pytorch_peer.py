@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import ner
-from benchmarks.processes import Answer, timed
+from benchmarks.processes import Side, timed
 from ner.config import Config
 from ner.features.characters import Characters
 from ner.features.feature import Sources
@@ -79,7 +79,7 @@ def _tensors(examples: Examples, sentences: np.ndarray) -> dict:
     return batch | {name: batch[name].transpose(0, 1) for name in ("mask", *examples.per_token)}
 
 
-def epochs(train: str, dev: str, vectors: list[str], count: int, preset: str) -> Answer:
+def epochs(train: str, dev: str, vectors: list[str], count: int, preset: str) -> Side:
     import torch
 
     torch.manual_seed(0)
@@ -96,11 +96,13 @@ def epochs(train: str, dev: str, vectors: list[str], count: int, preset: str) ->
             run(_tensors(examples, sentences)).backward()
             optimizer.step()
 
-    seconds, _ = timed(learn, [*range(count)])
+    for epoch in range(1, count):
+        yield {"seconds": timed(learn, [epoch])[0]}
+    seconds, _ = timed(learn, [count])
     unseen, tags = featurizer.labelled(ner.read(dev)), {}
     model.eval()
     with torch.inference_mode():
         for sentences in unseen.minibatches(32, "sentences"):
             for s, path in zip(sentences, run(_tensors(unseen, sentences)), strict=True):
                 tags[s] = featurizer.tagset.answer([*islice(path, unseen.lengths[s])])
-    return {"seconds": seconds, "tags": [tags[s] for s in sorted(tags)]}
+    yield {"seconds": seconds, "tags": [tags[s] for s in sorted(tags)]}

@@ -1,9 +1,9 @@
 """seqeval's side of scoring. Like ours, it ends with a printable table."""
 
-from benchmarks.processes import ROUNDS, Answer, Sentences, timed
+from benchmarks.processes import Sentences, Side, passes
 
 
-def score(gold: Sentences, guess: Sentences) -> Answer:
+def score(gold: Sentences, guess: Sentences) -> Side:
     from seqeval.metrics import classification_report
 
-    return {"seconds": timed(lambda tags: classification_report(gold, tags), [guess] * ROUNDS)[0]}
+    yield from passes(lambda tags: classification_report(gold, tags), [guess])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from benchmarks.processes import ROUNDS, Answer, timed
+from benchmarks.processes import Side, passes
 
 _OTHER_COMPONENTS = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"]
 
@@ -13,12 +13,11 @@ def _load(model: str) -> Any:
     return spacy.load(model, exclude=_OTHER_COMPONENTS)  # the recogniser has its own tok2vec
 
 
-def tag_texts(model: str, texts: list[str]) -> Answer:
+def tag_texts(model: str, texts: list[str]) -> Side:
     nlp = _load(model)
-    seconds, _ = timed(lambda texts: [doc.ents for doc in nlp.pipe(texts)], [texts] * ROUNDS)
-    return {"seconds": seconds}
+    yield from passes(lambda texts: [doc.ents for doc in nlp.pipe(texts)], [texts])
 
 
-def tag_singly(model: str, texts: list[str]) -> Answer:
+def tag_singly(model: str, texts: list[str]) -> Side:
     nlp = _load(model)
-    return {"seconds": timed(lambda text: nlp(text).ents, texts)[0]}
+    yield from passes(lambda text: nlp(text).ents, texts)
