@@ -30,9 +30,13 @@ class Cell:
 
     def project(self, inputs: Tensor) -> Named:
         """`x U + b` for each gate."""
-        U = {g: weights(f"U_{g}", [self.input_size, self.output_size]) for g in self.gates}
-        b = {g: zeros(f"b_{g}", [self.output_size]) for g in self.gates}
+        U, b = self.input_weights()
         return {g: affine(inputs, U[g], b[g]) for g in self.gates}
+
+    def input_weights(self) -> tuple[Named, Named]:
+        """`U` and `b` for each gate."""
+        U = {g: weights(f"U_{g}", [self.input_size, self.output_size]) for g in self.gates}
+        return U, {g: zeros(f"b_{g}", [self.output_size]) for g in self.gates}
 
     def recurrent_weights(self) -> Named:
         """`W` for each gate."""

@@ -12,7 +12,7 @@ from ner.model.attention import relative_bias, self_attention
 from ner.model.backend import Tensor, tf
 from ner.model.cells import CELLS, Cell, static_rnn
 from ner.model.context import Context
-from ner.model.layers import dense, rms_norm
+from ner.model.layers import dense, dense_weights, rms_norm
 from ner.model.tuned.loops import dynamic_rnn
 
 DILATIONS = (1, 2, 4)
@@ -77,8 +77,9 @@ def _convolve(x: Tensor, context: Context, dilation: int, scope: str) -> Tensor:
 
 def _to_hidden_size(x: Tensor, context: Context) -> Tensor:
     """Residual layers keep their width, so the features must have it first."""
-    H = context.config.hidden_size
-    return x if x.shape[-1] == H else context.by_word(x).map(lambda v: dense(v, H, "input")).tensor
+    D, H = x.shape[-1], context.config.hidden_size
+    with tf.variable_scope("input"):
+        return x if D == H else context.by_word(x).affine(*dense_weights(D, H)).tensor
 
 
 @reads("hidden_size", "layers", "inner_dropout")

@@ -30,10 +30,10 @@ def zeros(name: str, shape: list[int], axes: tuple[str | None, ...] = ()) -> Ten
     return weights(name, shape, tf.zeros_initializer(), axes)
 
 
-def affine(inputs: Tensor, W: Tensor, b: Tensor) -> Tensor:
+def affine(inputs: Tensor, W: Tensor, b: Tensor = None) -> Tensor:
     """`x W + b` on the last axis."""
     if inputs.shape.rank == 2:
-        return tf.nn.bias_add(inputs @ W, b)
+        return inputs @ W if b is None else tf.nn.bias_add(inputs @ W, b)
     outputs = affine(tf.reshape(inputs, [-1, W.shape[0]]), W, b)
     return tf.reshape(outputs, [*tf.unstack(tf.shape(inputs))[:-1], W.shape[1]])
 
@@ -43,9 +43,15 @@ def dense(
 ) -> Tensor:
     """`affine` with variables of its own."""
     with tf.variable_scope(scope):
-        W = (zeros if zero else weights)("W", [inputs.shape[-1], size], axes=(None, axis))
-        b = zeros("b", [size], axes=(axis,))
+        W, b = dense_weights(inputs.shape[-1], size, axis, zero)
         return affine(inputs, tf.cast(W, inputs.dtype), tf.cast(b, inputs.dtype))
+
+
+def dense_weights(
+    input_size: int, size: int, axis: str | None = None, zero: bool = False
+) -> tuple[Tensor, Tensor]:
+    W = (zeros if zero else weights)("W", [input_size, size], axes=(None, axis))
+    return W, zeros("b", [size], axes=(axis,))
 
 
 def layer_norm(inputs: Tensor, epsilon: float, scope: str) -> Tensor:

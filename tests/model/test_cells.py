@@ -4,7 +4,7 @@ import pytest
 from ner.model.backend import new_graph, tf
 from ner.model.cells import CELLS, Cell, GRUCell, RNNCell, static_rnn
 from ner.model.tuned.gradients import gradient_by_hand
-from ner.model.tuned.lookups import Vectors
+from ner.model.tuned.lookups import Vectors, side_by_side
 from ner.model.tuned.loops import dynamic_rnn
 from ner.model.tuned.session import new_session
 
@@ -102,9 +102,9 @@ def in_numpy(formula, inputs, weights):
         yield h
 
 
-@pytest.mark.parametrize(("backward", "looked_up"), [(False, False), (True, True)])
+@pytest.mark.parametrize(("backward", "parts"), [(False, "t"), (True, "w"), (True, "wwtt")])
 @pytest.mark.parametrize(("kind", "formula"), FORMULAS)
-def test_both_paths_follow_the_formula_and_agree_on_gradients(kind, formula, backward, looked_up):
+def test_both_paths_follow_the_formula_and_agree_on_gradients(kind, formula, backward, parts):
     random = np.random.default_rng(0)
     words, rows = random.normal(size=(7, D)).astype("f4"), random.integers(7, size=(B, T))
     inputs = words[rows]
@@ -113,7 +113,12 @@ def test_both_paths_follow_the_formula_and_agree_on_gradients(kind, formula, bac
     )
     with new_graph() as graph:
         cell, table = kind(D, H), tf.constant(words)
-        x = Vectors(table, rows) if looked_up else Vectors(tf.gather(table, rows))
+        x = side_by_side(  # parts of words, and of tokens
+            [
+                Vectors(columns, rows) if part == "w" else Vectors(tf.gather(columns, rows))
+                for part, columns in zip(parts, tf.split(table, len(parts), axis=1), strict=True)
+            ]
+        )
         outputs = [
             static_rnn(cell, x.tensor, LENGTHS, backward, steps=T),
             dynamic_rnn(cell, x, LENGTHS, backward, training=True),

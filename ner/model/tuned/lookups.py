@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ner.model.backend import Tensor, tf
+from ner.model.layers import affine
 
 
 @dataclass
@@ -21,9 +22,9 @@ class Vectors:
     def __post_init__(self) -> None:
         self.tensor = self.table if self.rows is None else tf.gather(self.table, self.rows)
 
-    def map(self, function: Callable[[Tensor], Tensor]) -> "Vectors":
-        """A function of each vector."""
-        return Vectors(function(self.table), self.rows)
+    def affine(self, W: Tensor, b: Tensor = None) -> "Vectors":
+        """`x W + b` for each vector."""
+        return Vectors(affine(self.table, W, b), self.rows)
 
     def sizes(self) -> list[Tensor]:
         """B and T."""
@@ -42,8 +43,34 @@ class Vectors:
         return Vectors(tf.reshape(_permute(tf.reshape(self.table, [-1, D]), order), [*shape, D]))
 
 
+class SideBySide(Vectors):
+    """Several `Vectors` as one. A product goes part by part, so that each keeps its table."""
+
+    def __init__(self, parts: list[Vectors]) -> None:
+        super().__init__(tf.concat([part.tensor for part in parts], axis=-1))
+        self.parts = parts
+
+    def affine(self, W: Tensor, b: Tensor = None) -> Vectors:
+        first, *others = self.parts
+        blocks = tf.split(W, [part.table.shape[-1] for part in self.parts])
+        products = [first.affine(blocks[0], b), *map(Vectors.affine, others, blocks[1:])]
+        return Vectors(tf.add_n([product.tensor for product in products]))
+
+    def sizes(self) -> list[Tensor]:
+        return self.parts[0].sizes()
+
+    def rearranged(self, order: Tensor, shape: list[Tensor]) -> Vectors:
+        return SideBySide([part.rearranged(order, shape) for part in self.parts])
+
+
 def side_by_side(parts: list[Vectors]) -> Vectors:
-    return parts[0] if len(parts) == 1 else Vectors(tf.concat([x.tensor for x in parts], axis=-1))
+    """Neighbouring parts that have no table are joined at once, to share one product."""
+    joined: list[Vectors] = []
+    for part in parts:
+        if joined and joined[-1].rows is None and part.rows is None:
+            part = Vectors(tf.concat([joined.pop().tensor, part.tensor], axis=-1))
+        joined.append(part)
+    return joined[0] if len(joined) == 1 else SideBySide(joined)
 
 
 @tf.custom_gradient

@@ -35,8 +35,7 @@ def _outputs(cell: Cell, inputs: Vectors, training: bool) -> Tensor:
     if type(cell).__call__ is not Cell.__call__:  # written as in the assignment, in one piece
         return _loop(cell, T, B, lambda t, state: cell(inputs.at(t), state, "cell"))[0].stack()
     with tf.variable_scope("cell", reuse=tf.AUTO_REUSE):
-        x = {g: Vectors(table, inputs.rows) for g, table in cell.project(inputs.table).items()}
-        W = _map(tf.identity, cell.recurrent_weights())
+        x, W = _projected(cell, inputs), _map(tf.identity, cell.recurrent_weights())
         if by_hand := training and gradient_by_hand(cell):
             return _loop_by_hand(cell, by_hand, {g: x[g].tensor for g in x}, W)
 
@@ -44,6 +43,13 @@ def _outputs(cell: Cell, inputs: Vectors, training: bool) -> Tensor:
             return cell.step({g: x[g].at(t) for g in x}, state, W)[:2]
 
         return _loop(cell, T, B, step)[0].stack()
+
+
+def _projected(cell: Cell, inputs: Vectors) -> dict[str, Vectors]:
+    if type(cell).project is not Cell.project:  # a cell's own, which need not be a product
+        return {g: Vectors(x) for g, x in cell.project(inputs.tensor).items()}
+    U, b = cell.input_weights()
+    return {g: inputs.affine(U[g], b[g]) for g in cell.gates}
 
 
 def _loop(cell: Cell, T: Tensor, B: Tensor, step: Callable, *remembered: object) -> tuple:
