@@ -57,7 +57,7 @@ class Config:
     frozen_share: float = _rate(0.0, "share of a pretrained model's layers that are not tuned")
     precision: str = _setting(
         "auto",
-        "type of a pretrained model's matrix products; auto is bfloat16 on a CPU that has it",
+        "type of a pretrained model's products; auto tags in float32, and may train in bfloat16",
         choices=("auto", "float32", "bfloat16"),
     )
 

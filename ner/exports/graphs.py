@@ -20,7 +20,6 @@ from ner.exports.quantizing import quantize
 from ner.exports.runner import MAIN, SEQUELS, WEIGHTS, Graphs
 from ner.features.bert.feature import Transformer
 from ner.features.featurizer import Featurizer
-from ner.model import bert
 from ner.model.backend import Tensor, new_graph, tf
 from ner.model.lattice import Lattice
 from ner.model.layers import Dropout
@@ -66,7 +65,7 @@ class Conversion:
 def in_float32(tagger: Tagger) -> Tagger:
     """The same tagger on TensorFlow, with the arithmetic that its conversion has."""
     config, featurizer = tagger.config, tagger.featurizer
-    if not featurizer.feature(Transformer) or bert.product_type(config.precision) == tf.float32:
+    if not featurizer.feature(Transformer) or config.precision != "bfloat16":
         return tagger
     featurizer = replace(featurizer, config=replace(config, precision="float32"))
     return Tagger(featurizer, SessionRunner.build(featurizer, tagger.weights()))

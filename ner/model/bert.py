@@ -16,13 +16,21 @@ from ner.model.tuned.memory import remembered
 LARGE_BATCH = 1024  # pieces
 
 
-def product_type(precision: str) -> tf.DType:
-    """The type of the matrix products: under "auto", bfloat16 if they run on a CPU that has it."""
+def product_type(precision: str, training: bool) -> tf.DType:
+    """The type of the matrix products: "auto" is bfloat16 in training, on a CPU that has it.
+
+    Not in tagging: neighbours in a batch change the last digits of a passage's sums, and rounding
+    to bfloat16 in every layer magnifies that until tags change.
+    """
     if precision != "auto":
         return tf.as_dtype(precision)
+    return tf.bfloat16 if training and _bfloat16_is_faster() else tf.float32
+
+
+def _bfloat16_is_faster() -> bool:
     cpu = Path("/proc/cpuinfo")
     native = cpu.exists() and "_bf16" in cpu.read_text()
-    return tf.bfloat16 if native and not tf.config.list_physical_devices("GPU") else tf.float32
+    return native and not tf.config.list_physical_devices("GPU")
 
 
 def embed(pieces: Tensor, positions: Tensor, bert: Bert) -> Tensor:
@@ -68,7 +76,7 @@ def _gelu(x: Tensor) -> Tensor:
 
 
 def encode(pieces: Tensor, positions: Tensor, bert: Bert, context: Context) -> Tensor:
-    dtype = product_type(context.config.precision)
+    dtype = product_type(context.config.precision, context.dropout.training)
     if context.dropout.training:
         return for_training(pieces, positions, bert, dtype, context)
     return for_tagging(pieces, positions, bert, dtype)

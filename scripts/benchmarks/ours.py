@@ -91,7 +91,7 @@ def fine_tune(name: str, train: list, text: Sentences, dtype: str) -> Answer:
 def native_precision() -> Answer:
     from ner.model.bert import product_type
 
-    return {"dtype": product_type("auto").name}
+    return {"dtype": product_type("auto", training=True).name}
 
 
 def score(gold: Sentences, guess: Sentences, as_corpora: bool) -> Side:
