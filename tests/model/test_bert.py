@@ -202,3 +202,12 @@ def test_new_weights_take_larger_steps_than_pretrained_ones(tiny_bert, tmp_path)
     after = ner.train(TRAIN[:1], model_path=tmp_path / "run", **settings).weights()
     steps = [np.abs(after[f"model/{name}/b"]).max() for name in ("output", "features/bert/norm")]
     assert steps == pytest.approx([0.1, 0.01], rel=0.01)
+
+
+def test_batches_have_few_widths_as_kernels_for_each_stay_in_memory(tiny_model):
+    widths = set()
+    for length in range(1, 200):
+        text = Text.of([ner.Sentence(["Ada"] * length)])
+        packed = pack(Examples(text.lengths, {}), text, [0], tiny_model, 96)
+        widths.add(packed.batch(np.array([0]))["pieces"].shape[1])
+    assert widths == {16, 32, 48, 64, 80, 96}

@@ -21,6 +21,8 @@ from ner.preprocessing.words import Text
 
 MARGIN = 24  # pieces of context on each side of a cut
 PIECES_AT_ONCE = 2048  # in tagging; a longer input goes through in parts, in bounded memory
+# TensorFlow keeps kernels for each shape that it has met, 1 MB for a width, so widths are few.
+WIDTH_STEP = 16
 
 _word_pieces = lru_cache(maxsize=4)(WordPieces)  # a tokenizer takes up to seconds to compile
 
@@ -67,7 +69,7 @@ class PackedExamples(Examples):
         rows, slots[mask, 0] = np.unique(slots[mask, 0], return_inverse=True)
         rows = np.pad(rows, (0, max(0, max(1, self.batch_rows) - len(rows))))
         used = 1 + np.flatnonzero(self.positions[rows].any(axis=0)).max(initial=0)
-        columns = slice(None if self.batch_rows else used)
+        columns = slice(None if self.batch_rows else used + -used % WIDTH_STEP)
         return batch | {
             "pieces": self.pieces[rows, columns],
             "positions": self.positions[rows, columns],
