@@ -11,16 +11,17 @@ import numpy as np
 
 from ner import machine
 from ner.corpus.reading import Source, read
-from ner.corpus.schemes import Span
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
 from ner.errors import DataError, SettingsError
 from ner.evaluation.notebook import entities_html
 from ner.features.featurizer import Featurizer
+from ner.preprocessing.answers import Answers
 from ner.preprocessing.batching import Batch, Examples
 from ner.preprocessing.taggings import Taggings, paths_of
 
-BATCH_TAG_PAIRS = 2**24
+BATCH_SCORES = 2**21  # a batch's tokens times the scores that the lattice has for each
+BATCH_TAG_PAIRS = 2**24  # its sentences times K², which one step of Viterbi weighs
 CHUNK_CHARACTERS = 200_000  # `tag_many` reads this far ahead
 MAX_N_BEST = 1000
 _NO_PATH = -1e20  # a log probability below this is that of a path which does not exist
@@ -74,7 +75,7 @@ class Tagger:
         self.featurizer, self.runner = featurizer, runner
         self.config, self.cutter = featurizer.config, featurizer.cutter
         self.source = source  # the run folder or hub model that it was loaded from
-        self._lanes = machine.lanes()
+        self._lanes, self._answers = machine.lanes(), Answers(featurizer.tagset)
 
     def __reduce__(self) -> tuple:
         return Tagger, (self.featurizer, self.runner, self.source)
@@ -190,45 +191,69 @@ class Tagger:
         lists: bool = True,
     ) -> list:
         """For each sentence, `finish` of its part of these [B, T, ...] outputs, lists or arrays."""
-        tag_pairs = len(self.featurizer.tagset.tags) ** 2  # Viterbi's room for each sentence
-        size = min(examples.tagged_at_once, BATCH_TAG_PAIRS // tag_pairs)
-        batches = examples.minibatches(max(1, size // n), "tokens")
         results: list = [None] * len(examples.lengths)
 
-        def run(sentences: np.ndarray) -> None:
-            batch = examples.batch(sentences) | {"n": np.array(n, np.int32)}
-            found = self.runner.predict_on_batch(batch, outputs)
+        def keep(sentences: np.ndarray, _: Batch, found: list[np.ndarray]) -> None:
             arrays = [array.tolist() if lists else array for array in found]
             lengths = examples.lengths[sentences].tolist()
             for index, length, *rows in zip(sentences.tolist(), lengths, *arrays, strict=True):
                 results[index] = finish(*[row[:length] for row in rows])
 
+        self._run(examples, outputs, keep, n)
+        return results
+
+    def _per_token(self, examples: Examples, **outputs: type) -> list[np.ndarray]:
+        """Each of these [B, T] outputs as [N] of the given type, the sentences end to end."""
+        results: list = [np.empty(examples.lengths.sum(), kind) for kind in outputs.values()]
+
+        def keep(sentences: np.ndarray, batch: Batch, found: list[np.ndarray]) -> None:
+            mask = batch["mask"]
+            places = (examples.starts[sentences, None] + np.arange(mask.shape[1]))[mask]
+            for result, array in zip(results, found, strict=True):
+                result[places] = array[mask]
+
+        self._run(examples, list(outputs), keep)
+        return results
+
+    def _run(self, examples: Examples, outputs: list[str], keep: Callable, n: int = 1) -> None:
+        """Give `keep` each batch's sentences, its arrays and its outputs."""
+
+        def run(sentences: np.ndarray) -> None:
+            batch = examples.batch(sentences) | {"n": np.array(n, np.int32)}
+            keep(sentences, batch, self.runner.predict_on_batch(batch, outputs))
+
+        batches = self._batches(examples, n)
         if len(batches) == 1:
             run(batches[0])
         else:
             with ThreadPoolExecutor(self._lanes) as threads:
                 list(threads.map(run, batches))
-        return results
+
+    def _batches(self, examples: Examples, n: int) -> list[np.ndarray]:
+        if len(examples.lengths) == 1:
+            return [np.zeros(1, int)]
+        K = len(self.featurizer.tagset.tags)
+        tokens, most = min(examples.tokens_at_once(), BATCH_SCORES // K), BATCH_TAG_PAIRS // K**2
+        batches, most = examples.minibatches(max(1, tokens // n), "tokens"), max(1, most)
+        return [part for each in batches for part in np.array_split(each, -(-len(each) // most))]
 
     def _predict(self, examples: Examples) -> list[list[str]]:
-        return self.per_sentence(examples, ["path"], self.featurizer.tagset.answer)
+        [path] = self._per_token(examples, path=np.intp)
+        return self._answers.tags(path, examples.lengths)
 
     def _find_entities(self, texts: list[str]) -> list[Entities]:
-        def with_confidence(path: list[int], shares: list[float]) -> list[tuple[Span, float]]:
-            spans = self.featurizer.tagset.spans(path)
-            return [(span, _probability(sum(shares[span.start : span.end]))) for span in spans]
-
-        sentences = [
-            (n, offsets) for n, text in enumerate(texts) for offsets in self.cutter.split(text)
-        ]
-        tokens = ([texts[n][a:b] for a, b in offsets] for n, offsets in sentences)
-        examples = self.featurize(tokens, documents=[n for n, _ in sentences])
-        results = self.per_sentence(examples, ["path", "span_shares"], with_confidence)
+        cuts = [(n, offsets) for n, text in enumerate(texts) for offsets in self.cutter.split(text)]
+        tokens = ([texts[n][a:b] for a, b in offsets] for n, offsets in cuts)
+        examples = self.featurize(tokens, documents=[n for n, _ in cuts])
+        path, shares = self._per_token(examples, path=np.intp, span_shares=float)
+        found = (array.tolist() for array in self._answers.spans(path, examples.lengths))
         entities = [Entities((), text) for text in texts]
-        for (n, offsets), spans in zip(sentences, results, strict=True):
-            for (first, stop, label), confidence in spans:
-                start, end = offsets[first][0], offsets[stop - 1][1]
-                entities[n].append(Entity(start, end, label, texts[n][start:end], confidence))
+        firsts, log_shares = examples.starts.tolist(), shares.tolist()
+        for sentence, first, stop, label in zip(*found, strict=True):
+            (n, offsets), before = cuts[sentence], firsts[sentence]
+            start, end = offsets[first - before][0], offsets[stop - 1 - before][1]
+            confidence = _probability(sum(log_shares[first:stop]))
+            entities[n].append(Entity(start, end, label, texts[n][start:end], confidence))
         return entities
 
 

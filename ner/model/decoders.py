@@ -5,12 +5,10 @@ over whole paths. In all of them a path that breaks the tag scheme is impossible
 constraints are turned off.
 """
 
-import numpy as np
-
 from ner.config import reads
 from ner.model.backend import Tensor, tf
 from ner.model.context import Context
-from ner.model.lattice import IMPOSSIBLE, Lattice, log_partition, path_score, penalty, sum_product
+from ner.model.lattice import Lattice, log_partition, path_score, penalty, sum_product
 from ner.model.layers import zeros
 
 
@@ -21,7 +19,7 @@ class Decoder:
     def __init__(self, logits: Tensor, context: Context) -> None:
         self.logits, self.context, self.config = logits, context, context.config
         rules = context.tagset.rules(self.config.constraints)
-        transitions, start, end = (tf.constant(np.where(r, 0, IMPOSSIBLE)) for r in rules)
+        transitions, start, end = (penalty(~rule) for rule in rules)
         transitions = sum(context.transition_scores, transitions)
         legal = Lattice(tf.cast(logits, tf.float64), transitions, start, end, context.lengths)
         self.lattice = self.add_scores(legal)

@@ -6,7 +6,9 @@ from functools import cached_property
 from ner.corpus.schemes import LENIENT
 from ner.model import gates, lattice, readings
 from ner.model.backend import Tensor, tf
+from ner.model.decoders import CRF, MEMM, Softmax
 from ner.model.network import Network
+from ner.model.tuned.viterbi import viterbi
 
 DECODED = ["path", "span_shares", "marginals", "log_probability"]
 DECODED += ["n_best", "n_best_log_probabilities"]
@@ -38,7 +40,11 @@ class Outputs:
     @cached_property
     def path(self) -> Tensor:
         """[B, T]"""
-        return lattice.viterbi(self._lattice)
+        network = self.network
+        # A decoder of one's own may lift the scheme's rules, on which the tuned search counts.
+        if type(network.decoder) not in (Softmax, MEMM, CRF) or network.context.transition_scores:
+            return lattice.viterbi(self._lattice)
+        return viterbi(self._lattice, network.context.tagset.rules(network.config.constraints)[0])
 
     @property
     def span_shares(self) -> Tensor:

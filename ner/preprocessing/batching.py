@@ -9,7 +9,7 @@ Batch = dict[str, np.ndarray]
 Shapes = dict[str, tuple[np.dtype, list[int | None]]]
 
 MAX_PADDED_TOKENS = 8192  # in a batch, so that one huge sentence doesn't widen 31 others
-MAX_PADDING = 1024  # in a sorted batch of so many tokens; beyond that, another batch costs less
+MAX_PADDING = 1024  # in a sorted batch of tokens, or four of its rows; else another costs less
 
 
 def pad_sequences(
@@ -48,7 +48,7 @@ def minibatches(
         if by_tokens:
             fits &= real <= batch_size
         if by_tokens and sort:
-            fits &= padded - real <= MAX_PADDING
+            fits &= padded - real <= np.maximum(MAX_PADDING, 4 * candidates)
         size = max(1, int(fits.sum()))
         batches.append(order[start : start + size])
         start += size
@@ -78,6 +78,11 @@ class Examples:
         shapes: Shapes = {"mask": (np.dtype(bool), [None, None])}
         shapes |= {n: (a.dtype, [None, None, *a.shape[1:]]) for n, a in self.per_token.items()}
         return shapes | {n: (a.dtype, [None, *a.shape[1:]]) for n, a in self.per_word.items()}
+
+    def tokens_at_once(self) -> int:
+        """Long sentences get larger batches, since a loop's step costs much however few it has."""
+        usual = int(self.lengths.sum()) // max(1, len(self.lengths))
+        return min(max(self.tagged_at_once, 32 * usual), 4 * self.tagged_at_once)
 
     def for_training(self) -> Self:
         """Without the empty sentences, from which there is nothing to learn."""

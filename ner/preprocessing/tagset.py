@@ -1,6 +1,6 @@
 """The tags that a model predicts, and the way to and from those of the user's data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -73,19 +73,32 @@ class TagSet:
 
     def continues(self) -> np.ndarray:
         """[K, K]: whether the column's tag goes on with the span of the row's."""
-        return np.array([[self.inner.continues(a, b) for b in self.tags] for a in self.tags])
+        return self._for_pairs(self.inner.continues)
 
     def same_type(self) -> np.ndarray:
         """[K, K]: whether two tags are of one type, or both of none."""
-        types = np.array([self.inner.split(tag)[1] or "" for tag in self.tags])
-        return np.equal.outer(types, types)
+        types = [self.inner.split(tag)[1] or "" for tag in self.tags]
+        numbers = np.unique(types, return_inverse=True)[1]
+        return np.equal.outer(numbers, numbers)
 
     def rules(self, constraints: bool = True) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Which tags may follow each other [K, K], start a sentence [K] and end it [K]."""
         allows = self.inner.allows if constraints else lambda *_: True
-        pairs = np.array([[allows(a, b) for b in self.tags] for a in self.tags])
+        pairs = self._for_pairs(allows)
         if constraints and self.outer.merges:  # an answer could not keep touching spans apart
             touching = self.same_type() & np.not_equal(self.tags, OUTSIDE)
             pairs &= ~touching | self.continues()
         first = np.array([allows(OUTSIDE, tag) for tag in self.tags])
         return pairs, first, np.array([allows(tag, OUTSIDE) for tag in self.tags])
+
+    def _for_pairs(self, rule: Callable[[str, str], bool]) -> np.ndarray:
+        """A scheme's rule for all [K, K] pairs. It treats types alike, so two stand in for all."""
+        split = map(self.inner.split, self.tags)
+        stand_ins = [OUTSIDE if label is None else prefix + "{}" for prefix, label in split]
+        forms, rows = np.unique(stand_ins, return_inverse=True)
+
+        def table(other: str) -> np.ndarray:
+            found = [[rule(a.format("X"), b.format(other)) for b in forms] for a in forms]
+            return np.array(found)[rows][:, rows]
+
+        return np.where(self.same_type(), table("X"), table("Y"))

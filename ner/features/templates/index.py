@@ -8,6 +8,7 @@ import numpy as np
 
 from ner.errors import DataError
 from ner.features.templates.attributes import ATTRIBUTES, MAX_PARTS, parse_template
+from ner.features.templates.lookup import Lookup
 from ner.preprocessing.windows import window_iterator
 from ner.preprocessing.words import Text, distinct
 
@@ -15,9 +16,8 @@ _RESERVED_VALUES = ("<UNK>", "<START>", "<END>")
 _UNKNOWN, _START, _END = range(len(_RESERVED_VALUES))
 _BITS = 63 // MAX_PARTS
 
-_Attributes = dict[
-    str, tuple[list[str], np.ndarray]
-]  # values, and the place of each word's or token's
+# By name: an attribute's values, and the place of each word's or token's among them.
+_Attributes = dict[str, tuple[list[str], np.ndarray]]
 
 
 def _sorted_union(old: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -46,6 +46,7 @@ class FeatureIndex:
         self._parts = [parse_template(template, columns) for template in templates]
         self._numbers = {value: n for n, value in enumerate(values, len(_RESERVED_VALUES))}
         self._first_ids = np.cumsum([1, *map(len, self.keys)])
+        self._lookups = list(map(Lookup, self.keys, self._first_ids))
 
     def __len__(self) -> int:
         return int(self._first_ids[-1])
@@ -65,9 +66,7 @@ class FeatureIndex:
         """[N, templates] feature ids."""
         ids = np.zeros((len(self.templates), len(text.tokens)), np.int32)
         for t, (keys, places) in enumerate(self._keys(text, self._attributes(text))):
-            rows = np.searchsorted(self.keys[t], keys)
-            known = self.keys[t].take(rows, mode="clip") == keys
-            ids[t] = ((self._first_ids[t] + rows) * known)[places]
+            ids[t] = self._lookups[t].ids(keys)[places]
         return np.ascontiguousarray(ids.T)
 
     def name(self, feature: int) -> str:

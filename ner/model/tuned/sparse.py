@@ -1,6 +1,6 @@
 """The sum of a few rows of a huge table, with a gradient that touches those rows alone."""
 
-from ner.model.backend import Tensor, tf
+from ner.model.backend import Tensor, tf, while_loop
 from ner.model.layers import Dropout
 
 
@@ -10,7 +10,7 @@ def summed_rows(table: Tensor, ids: Tensor, dropout: Dropout, rate: float) -> Te
     Row 0 stands for padding, and for a feature that training never saw. It stays zero.
     """
     if not dropout.training:
-        return tf.reduce_sum(tf.gather(table, tf.transpose(ids, [2, 0, 1])), axis=0)
+        return _summed_in_turns(table, ids)
     B, T, F = tf.unstack(tf.shape(ids))
     ids = tf.reshape(ids, [-1])
     present = ids > 0
@@ -23,3 +23,13 @@ def summed_rows(table: Tensor, ids: Tensor, dropout: Dropout, rate: float) -> Te
     sums = tf.sparse.segment_sum(used, rows, places // F, num_segments=B * T)
     scores = tf.reshape(sums, [B, T, table.shape[1]])
     return scores / (1 - rate) if dropout.active(rate) else scores
+
+
+def _summed_in_turns(table: Tensor, ids: Tensor) -> Tensor:
+    """A template at a time: all of their rows at once would take F times the result's memory."""
+    ids = tf.transpose(ids, [2, 0, 1])
+
+    def add(f: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
+        return f + 1, sums + tf.gather(table, tf.gather(ids, f))
+
+    return while_loop(lambda f, _: f < ids.shape[0], add, (1, tf.gather(table, ids[0])))[1]
