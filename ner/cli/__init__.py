@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -64,6 +65,10 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 def program(argv: Sequence[str] = sys.argv[1:]) -> NoReturn:
     """`main` as a whole process, where looking for garbage among millions of objects can wait."""
     gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # files and pipes get UTF-8, whatever the locale
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", newline="\n")
     status = main(argv)
     gc.freeze()  # or Python would look through them all before it exits
     sys.exit(status)
@@ -86,9 +91,8 @@ def main(argv: Sequence[str]) -> int:
         place = f"{error.filename}: " if error.filename else ""
         print(f"error: {place}{error.strerror or error}", file=sys.stderr)
     except ModuleNotFoundError as error:  # as after `pip install ./serve`
-        print(
-            f"error: this needs {error.name}; run: pip install -r requirements.txt", file=sys.stderr
-        )
+        remedy = "run: pip install -r requirements.txt"
+        print(f"error: this needs {error.name}; {remedy}", file=sys.stderr)
     except MemoryError:
         print("error: out of memory; use less data or a smaller model", file=sys.stderr)
     except KeyboardInterrupt:

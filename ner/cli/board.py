@@ -1,10 +1,11 @@
 """The command that opens TensorBoard."""
 
-import shlex
 import shutil
 import sys
 import sysconfig
 from pathlib import Path
+
+from ner.portable import command_line
 
 
 def tensorboard_command(logdir: Path) -> str:
@@ -13,4 +14,4 @@ def tensorboard_command(logdir: Path) -> str:
     program = [own] if own else [sys.executable, "-m", "tensorboard.main"]
     if own and own == shutil.which("tensorboard"):
         program = ["tensorboard"]
-    return shlex.join([*program, "--logdir", str(logdir)])
+    return command_line(*program, "--logdir", logdir)

@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -60,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
         text = "\n".join(map(_entry, found))
     if not (found or args.model_path):
         logger.info("No label looks wrong.")
-    sys.stdout.buffer.write(text.encode())  # as UTF-8, whatever the locale
+    print(text, end="")
 
 
 def _record(suspect: Suspect) -> dict[str, Any]:

@@ -48,7 +48,8 @@ def printable(text: str) -> str:
 def _typed_lines() -> Iterator[str]:
     with suppress(ImportError):  # Windows has its own line editing
         import readline  # noqa: F401 (it gives `input` editing and history)
-    logger.info("Type a sentence, such as: Germany's Angela Merkel flew to Paris. Ctrl-D ends.")
+    end = "Ctrl-Z, then Enter," if sys.platform == "win32" else "Ctrl-D"
+    logger.info(f"Type a sentence, such as: Germany's Angela Merkel flew to Paris. {end} ends.")
     while True:
         try:
             yield input("input> ")

@@ -164,6 +164,4 @@ def _alternatives(tagger: "Tagger", sentences: list[Sentence], n: int) -> list[d
 
 
 def _write(text: str) -> None:
-    """At once, and as UTF-8 whatever the locale."""
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
+    print(text, end="", flush=True)

@@ -9,6 +9,7 @@ from typing import Any
 from ner.corpus.reading import ReadOptions, Source
 from ner.errors import DataError, SettingsError
 from ner.features.vectors.pieces import split_dimension
+from ner.portable import relative_name
 from ner.tagger import Tagger
 
 _IN_MEMORY = "(in memory)"
@@ -57,7 +58,7 @@ class Inputs:
                 raise SettingsError(f"--init-from keeps the model's {name}; leave out --{name}")
 
     def record(self, folder: Path) -> dict[str, Any]:
-        """As JSON with no absolute path: files are named from the run `folder`."""
+        """As JSON, in which files are named from the run `folder`."""
         return _each_source(lambda source: name_from(folder, source), vars(self))
 
     @classmethod
@@ -107,7 +108,7 @@ def name_from(folder: Path, source: Source | Tagger) -> str:
         return _IN_MEMORY
     if not source or not _exists(path := Path(source)):  # a hub model's name is no path
         return os.fspath(source)
-    return os.path.relpath(path.parent.resolve() / path.name, folder.resolve())
+    return relative_name(path.parent.resolve() / path.name, folder.resolve())
 
 
 def find_from(folder: Path, name: str) -> str:

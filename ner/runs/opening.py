@@ -1,7 +1,6 @@
 """Opening a run: settle its settings, read its data, and make or reopen its folder."""
 
 import logging
-import shlex
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from ner.errors import DataError, ModelError, NerError, SettingsError
 from ner.evaluation.report import entity_texts
 from ner.features.feature import Sources
 from ner.features.featurizer import Featurizer
+from ner.portable import command_line
 from ner.runs.deriving import as_derived, derive
 from ner.runs.folder import RunFolder
 from ner.runs.history import last_epoch
@@ -161,7 +161,7 @@ def _changed(data: Splits, recorded: dict[str, str]) -> str | None:
 @contextmanager
 def _explained(resumable: RunFolder | None) -> Iterator[None]:
     """Say what stopped a run from outside, and how to go on if there is a folder to resume."""
-    hint = resumable and f"go on with: train --resume -m {shlex.quote(str(resumable.path))}"
+    hint = resumable and f"go on with: train --resume -m {command_line(resumable.path)}"
     try:
         yield
     except KeyboardInterrupt:

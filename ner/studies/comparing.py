@@ -4,7 +4,6 @@ import filecmp
 import itertools
 import json
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 from ner.config import Config
 from ner.corpus.text import FilePath
 from ner.errors import ModelError
+from ner.portable import relative_name
 from ner.presets import WITH_FROZEN_VECTORS
 from ner.runs.figures import read_figures, read_method
 from ner.runs.folder import RunFolder
@@ -134,7 +134,7 @@ def _namesakes_told_apart(runs: list[_Run]) -> list[_Run]:
     shared = {a.name for a, b in pairs if a.name == b.name and not filecmp.cmp(a, b)}
 
     def names(paths: list[Path]) -> list[str]:
-        return [os.path.relpath(path) if path.name in shared else path.name for path in paths]
+        return [relative_name(p, Path.cwd()) if p.name in shared else p.name for p in paths]
 
     return [
         replace(run, method=run.method | {kind: names(each) for kind, each in run.sources.items()})

@@ -1,7 +1,6 @@
 """Training many runs: those that are not finished yet, with a line for each."""
 
 import logging
-import shlex
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ner import logs
+from ner.portable import command_line
 from ner.runs.figures import read_figures
 from ner.studies.trials import Outcome, Trial, run_trial
 from ner.studies.workers import Workers
@@ -21,7 +21,7 @@ def run_trials(trials: Sequence[Trial], workers: Workers, root: Path) -> dict[st
     try:
         return _run(trials, workers)
     except KeyboardInterrupt:
-        logger.warning(f"\nInterrupted; to go on, ask again with -m {shlex.quote(str(root))}")
+        logger.warning(f"\nInterrupted; to go on, ask again with -m {command_line(root)}")
         raise
 
 

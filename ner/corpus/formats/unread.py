@@ -1,11 +1,11 @@
 """Formats that we know and do not read, each with a way to get at its labels."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from ner.errors import DataError
+from ner.portable import command_line
 
 _FROM_SPACY = (
     "import json, sys, spacy; from spacy.tokens import DocBin; "
@@ -33,7 +33,7 @@ def refuse_binary(path: Path) -> None:
     with path.open("rb") as file:
         start = file.read(16)
     if path.suffix == ".spacy" and start.startswith(b"\x78"):  # zlib's mark
-        command = f'python -c "{_FROM_SPACY}" {shlex.quote(str(path))} > corpus.jsonl'
+        command = f'python -c "{_FROM_SPACY}" {command_line(path)} > corpus.jsonl'
         raise DataError(f"{path}: this is spaCy's DocBin; convert it with: {command}")
     for mark, (name, remedy) in _BY_START.items():
         if start.startswith(mark):
