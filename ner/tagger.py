@@ -34,6 +34,8 @@ class Runner(Protocol):
 
     outputs: list[str]  # the names of what it can tell
 
+    def prepare(self, examples: Examples) -> Examples: ...  # with what all batches share
+
     def predict_on_batch(self, batch: Batch, outputs: Sequence[str]) -> list[np.ndarray]: ...
 
     def weights(self) -> dict[str, np.ndarray]: ...
@@ -217,6 +219,7 @@ class Tagger:
 
     def _run(self, examples: Examples, outputs: list[str], keep: Callable, n: int = 1) -> None:
         """Give `keep` each batch's sentences, its arrays and its outputs."""
+        examples = self.runner.prepare(examples)
 
         def run(sentences: np.ndarray) -> None:
             batch = examples.batch(sentences) | {"n": np.array(n, np.int32)}

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 
 import onnx
 
+from ner.exports.nodes import with_bodies
+from ner.exports.simplifying import simplify
 from ner.model.backend import Tensor, tf
 
 OPSET = 18
 IR_VERSION = 8  # the oldest that has this opset, so that older runtimes can read the file
 # Left to itself, the converter takes logarithms in float32, gets the remainder of a negative number
-# wrong, and chooses by multiplying, which spreads a NaN.
-_DIRECT = {"Log": "Log", "FloorMod": "Mod", "SelectV2": "Where"}
+# wrong, chooses by multiplying, which spreads a NaN, and compares integers as floats.
+_DIRECT = {"Log": "Log", "FloorMod": "Mod", "SelectV2": "Where", "Less": "Less"}
 
 
 def to_onnx(outputs: Mapping[str, Tensor]) -> onnx.ModelProto:
@@ -45,17 +47,9 @@ def to_onnx(outputs: Mapping[str, Tensor]) -> onnx.ModelProto:
         }
         model = optimizer.optimize_graph(converted, False, passes).make_model("")
     _hoist_invariants(model.graph)
+    simplify(model.graph)
     model.ir_version = IR_VERSION
     return model
-
-
-def with_bodies(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
-    """A graph, and then the bodies of its loops at any depth."""
-    yield graph
-    for node in graph.node:
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                yield from with_bodies(attribute.g)
 
 
 def _as_it_is(graph: object, node: object, *_: object) -> object:

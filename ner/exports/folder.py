@@ -10,14 +10,14 @@ from typing import Any
 from ner.config import Config
 from ner.corpus.text import FilePath
 from ner.errors import ModelError
-from ner.exports.runner import MAIN, SEQUELS, WEIGHTS, Graphs, OnnxRunner
+from ner.exports.runner import MAIN, SEQUELS, WEIGHTS, WORDS, Graphs, OnnxRunner
 from ner.features.featurizer import Featurizer
 from ner.features.storage import read_saved, write_saved
 from ner.tagger import Tagger
 
 FORMAT = 1
 DESCRIPTION, FEATURIZER = "export.json", "featurizer.npz"
-FILES = (DESCRIPTION, FEATURIZER, WEIGHTS, MAIN, *SEQUELS)
+FILES = (DESCRIPTION, FEATURIZER, WEIGHTS, WORDS, MAIN, *SEQUELS)
 
 
 def is_export(path: FilePath) -> bool:

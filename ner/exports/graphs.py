@@ -17,7 +17,9 @@ from safetensors.numpy import save
 from ner.exports.converting import to_onnx
 from ner.exports.passages import ByPassage, ByRow
 from ner.exports.quantizing import quantize
-from ner.exports.runner import MAIN, SEQUELS, WEIGHTS, Graphs
+from ner.exports.runner import MAIN, SEQUELS, WEIGHTS, WORDS, Graphs
+from ner.exports.simplifying import add_in_products, cut_weights
+from ner.exports.words import split_off_words
 from ner.features.bert.feature import Transformer
 from ner.features.featurizer import Featurizer
 from ner.model.backend import Tensor, new_graph, tf
@@ -35,7 +37,8 @@ class Conversion:
     """A model with these weights, converted to ONNX."""
 
     def __init__(self, featurizer: Featurizer, weights: Weights, for_int8: bool = False) -> None:
-        shapes = featurizer.featurize([]).shapes()
+        examples = featurizer.featurize([])
+        shapes, self._of_words = examples.shapes(), list(examples.per_word)
         features = [
             (ByPassage if for_int8 else ByRow)(each.bert) if isinstance(each, Transformer) else each
             for each in featurizer.features
@@ -49,14 +52,21 @@ class Conversion:
                 results[f"lattice_{name}"] = tf.identity(part)
         self._main, self._weights = to_onnx(results), weights
         self._sequels = {file: _sequel(network, results, names) for file, names in SEQUELS.items()}
+        self._of_cells = {name for name in weights if name.startswith((*network.context.cells,))}
         shown = {output: tensor.op.name for output, tensor in network.context.shown.items()}
         self._shown = {output: name for output, name in shown.items() if name in variables}
 
     def graphs(self, int8: bool = False) -> Graphs:
         main, weights = deepcopy(self._main), self._weights
         if int8:
+            weights = cut_weights(main.graph, weights)
             weights = quantize(main.graph, weights, exempt=self._shown.values())
-        files, models = {WEIGHTS: _attach(main.graph, weights)}, {MAIN: main} | self._sequels
+        add_in_products(main.graph, self._of_cells)
+        models = {MAIN: main}
+        if words := split_off_words(main, self._of_words, weights):
+            models[WORDS] = words
+        files = {WEIGHTS: _attach([model.graph for model in models.values()], weights)}
+        models |= self._sequels
         files |= {file: model.SerializeToString() for file, model in models.items()}
         outputs = {each.name: file for file, model in models.items() for each in model.graph.output}
         return Graphs(files, outputs, self._shown)
@@ -93,12 +103,12 @@ def _sequel(network: Network, results: dict[str, Tensor], names: list[str]) -> o
     return to_onnx(tensors)
 
 
-def _attach(graph: onnx.GraphProto, weights: Weights) -> bytes:
-    """Make these inputs constant; returns the safetensors file that the graph now points into."""
+def _attach(graphs: list[onnx.GraphProto], weights: Weights) -> bytes:
+    """Make these inputs constant; returns the safetensors file that the graphs now point into."""
     content = save({name: np.ascontiguousarray(value) for name, value in weights.items()})
     start = 8 + int.from_bytes(content[:8], "little")  # the header's length, then the header
     header = json.loads(content[8:start])
-    for each in [each for each in graph.input if each.name in weights]:
+    for graph, each in [(g, each) for g in graphs for each in g.input if each.name in weights]:
         value, (first, stop) = weights[each.name], header[each.name]["data_offsets"]
         tensor = graph.initializer.add(name=each.name, dims=value.shape)
         tensor.data_type = onnx.helper.np_dtype_to_tensor_dtype(value.dtype)

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx.helper import make_node
 
-from ner.exports.converting import with_bodies
+from ner.exports.nodes import is_look_up, with_bodies
 from ner.model.network import OUTPUT_LAYER
 
 _ZERO, _STEPS = 128, 127  # inputs are unsigned and weights signed: only that pair has fast kernels
@@ -39,7 +39,7 @@ def quantize(
             if node.op_type == "MatMul" and node.input[1] in matrices:
                 name, rewritten = node.input[1], _product(*node.input, *node.output)
                 parts = _in_bytes(weights[name], 0, _FACTOR_STEPS)
-            elif _is_look_up(node) and node.input[0] in matrices:
+            elif is_look_up(node) and node.input[0] in matrices:
                 name, rewritten = node.input[0], _look_up(*node.input, *node.output)
                 parts = _in_bytes(weights[name], 1, _STEPS)
             else:
@@ -59,10 +59,6 @@ def quantize(
     for name in sorted(used & _CONSTANTS.keys()):
         graph.initializer.append(onnx.numpy_helper.from_array(_CONSTANTS[name], name))
     return {name: value for name, value in weights.items() if name not in matrices - used} | new
-
-
-def _is_look_up(node: onnx.NodeProto) -> bool:
-    return node.op_type == "Gather" and all(attribute.i == 0 for attribute in node.attribute)
 
 
 def _in_bytes(matrix: np.ndarray, axis: int, steps: int) -> tuple[np.ndarray, np.ndarray]:

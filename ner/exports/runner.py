@@ -3,22 +3,26 @@
 import os
 import threading
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ner import machine
-from ner.preprocessing.batching import Batch
+from ner.preprocessing.batching import Batch, Examples
 
-MAIN, WEIGHTS = "model.onnx", "weights.safetensors"
+MAIN, WORDS, WEIGHTS = "model.onnx", "words.onnx", "weights.safetensors"
 SEQUELS = {  # graphs that start from the main one's lattice and path, and their outputs
     "confidence.onnx": ["span_shares"],
     "marginals.onnx": ["marginals"],
     "probability.onnx": ["log_probability"],
     "n_best.onnx": ["n_best", "n_best_log_probabilities"],
 }
+WORDS_AT_ONCE = 256  # so few words, and so few tokens, stay in a core's own cache
+TOKENS_AT_ONCE = 1024
+MAX_TABLES = 2**26  # numbers; with more distinct words than fit, each batch does its own
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,20 @@ class Graphs:
     variables: dict[str, str]  # the weights that may be asked for as outputs too
 
 
+@dataclass
+class _WithTables(Examples):
+    """All batches share the `tables` of what the model makes of each word, so they can be small."""
+
+    tables: Batch = field(default_factory=dict)
+
+    def tokens_at_once(self) -> int:
+        usual = int(self.lengths.sum()) // max(1, len(self.lengths))
+        return min(max(TOKENS_AT_ONCE, 64 * usual), super().tokens_at_once())
+
+    def batch(self, sentences: np.ndarray, max_length: int | None = None) -> Batch:
+        return super().batch(sentences, max_length) | self.tables
+
+
 class OnnxRunner:
     """Runs `Graphs` for a `Tagger`. Only a `large` model's operations each take all threads."""
 
@@ -37,11 +55,37 @@ class OnnxRunner:
         self.graphs, self.large = graphs, large
         self.outputs = [*graphs.outputs, *graphs.variables]
         self._threads = machine.threads() if large else machine.threads() // machine.lanes()
+        self._lanes = machine.lanes()
         self._processes: dict[int, tuple[dict, threading.Lock]] = {}  # threads don't survive a fork
 
     def __reduce__(self) -> tuple:
         files = {name: bytes(content) for name, content in self.graphs.files.items()}
         return OnnxRunner, (replace(self.graphs, files=files), self.large)
+
+    def prepare(self, examples: Examples) -> Examples:
+        """Do what depends on a word alone, once for all batches."""
+        if self.large or WORDS not in self.graphs.files:
+            return examples
+        names = [name for name, file in self.graphs.outputs.items() if file == WORDS]
+        count = len(next(iter(examples.per_word.values())))
+
+        def rows(first: int) -> list[np.ndarray]:
+            some = {n: a[first : first + WORDS_AT_ONCE] for n, a in examples.per_word.items()}
+            return self.predict_on_batch(some, names)
+
+        def fill(first: int) -> None:
+            for table, part in zip(tables, rows(first), strict=True):
+                table[first : first + WORDS_AT_ONCE] = part
+
+        tables = rows(0)
+        if count * sum(table.shape[1] for table in tables) > MAX_TABLES:
+            return examples
+        if count > WORDS_AT_ONCE:
+            tables = [_lengthened(table, count) for table in tables]
+            with ThreadPoolExecutor(self._lanes) as threads:
+                list(threads.map(fill, range(WORDS_AT_ONCE, count, WORDS_AT_ONCE)))
+        by_name = dict(zip(names, tables, strict=True))
+        return _WithTables(examples.lengths, examples.per_token, tables=by_name)
 
     def predict_on_batch(self, batch: Batch, outputs: Sequence[str]) -> list[np.ndarray]:
         known = dict(batch)
@@ -85,3 +129,9 @@ class OnnxRunner:
         return onnxruntime.InferenceSession(
             self.graphs.files[file], options, ["CPUExecutionProvider"]
         )
+
+
+def _lengthened(table: np.ndarray, rows: int) -> np.ndarray:
+    longer = np.empty((rows, table.shape[1]), table.dtype)
+    longer[: len(table)] = table
+    return longer

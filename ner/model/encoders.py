@@ -63,16 +63,25 @@ def _unroll(cell: Cell, x: Tensor, backward: bool, context: Context) -> Tensor:
     return dynamic_rnn(cell, context.by_word(x), context.lengths, backward, training, lanes)
 
 
-def _convolve(x: Tensor, context: Context, dilation: int, scope: str) -> Tensor:
-    """A residual convolution over each token and the two that are `dilation` steps away."""
-    with tf.variable_scope(scope, reuse=tf.AUTO_REUSE):
-        real = rms_norm(x, "norm") * tf.cast(context.mask, tf.float32)[:, :, None]
-        padded = tf.pad(real, [[0, 0], [dilation, dilation], [0, 0]])
-        # `tf.slice`, because the gradient of `padded[:, a:b]` is many times slower.
-        left, right = (tf.slice(padded, [0, t, 0], tf.shape(x)) for t in (0, 2 * dilation))
-        taps = tf.ensure_shape(tf.concat([left, real, right], -1), [None, None, 3 * x.shape[-1]])
-        matches = tf.nn.relu(dense(taps, x.shape[-1], "filters"))
-        return x + context.inner_dropout(dense(matches, x.shape[-1], "output"))
+def _neighbours(context: Context, dilation: int) -> Tensor:
+    """[B·T, 3]: each token's number, from 1, between those `dilation` steps away; 0 for none."""
+    B, T = tf.unstack(tf.shape(context.mask))
+    steps = tf.range(T)[:, None] + [-dilation, 0, dilation]
+    is_real = (steps >= 0) & (steps < context.lengths[:, None, None])
+    return tf.reshape(tf.where_v2(is_real, 1 + T * tf.range(B)[:, None, None] + steps, 0), [-1, 3])
+
+
+def _convolutions(x: Tensor, context: Context, layers: list[tuple[str, int]]) -> Tensor:
+    """Residual convolutions, each with its scope and dilation, over a token and two neighbours."""
+    H, shape = x.shape[-1], tf.shape(x)
+    x = tf.reshape(x, [-1, H])
+    for scope, dilation in layers:
+        with tf.variable_scope(scope, reuse=tf.AUTO_REUSE):
+            rows = tf.pad(rms_norm(x, "norm"), [[1, 0], [0, 0]])
+            taps = tf.reshape(tf.gather(rows, _neighbours(context, dilation)), [-1, 3 * H])
+            matches = tf.nn.relu(dense(taps, H, "filters"))
+            x += context.inner_dropout(dense(matches, H, "output"))
+    return tf.reshape(rms_norm(x, "norm"), [shape[0], shape[1], H])
 
 
 def _to_hidden_size(x: Tensor, context: Context) -> Tensor:
@@ -85,19 +94,15 @@ def _to_hidden_size(x: Tensor, context: Context) -> Tensor:
 @reads("hidden_size", "layers", "inner_dropout")
 def cnn(x: Tensor, context: Context) -> Tensor:
     """Stacked convolutions; each layer sees one more token on either side."""
-    x = _to_hidden_size(x, context)
-    for layer in range(context.config.layers):
-        x = _convolve(x, context, 1, f"layer_{layer}")
-    return rms_norm(x, "norm")
+    layers = [(f"layer_{layer}", 1) for layer in range(context.config.layers)]
+    return _convolutions(_to_hidden_size(x, context), context, layers)
 
 
 @reads("hidden_size", "layers", "inner_dropout")
 def idcnn(x: Tensor, context: Context) -> Tensor:
     """One block of ever more dilated convolutions, applied `layers` times with the same weights."""
-    x = _to_hidden_size(x, context)
-    for dilation in DILATIONS * context.config.layers:
-        x = _convolve(x, context, dilation, f"dilation_{dilation}")
-    return rms_norm(x, "norm")
+    block = [(f"dilation_{dilation}", dilation) for dilation in DILATIONS]
+    return _convolutions(_to_hidden_size(x, context), context, block * context.config.layers)
 
 
 @reads("hidden_size", "layers", "heads", "inner_dropout")

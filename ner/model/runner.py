@@ -15,7 +15,7 @@ from ner.model.layers import Dropout
 from ner.model.network import OUTPUT_LAYER, Network
 from ner.model.outputs import Outputs
 from ner.model.tuned.session import new_session
-from ner.preprocessing.batching import Batch, Shapes
+from ner.preprocessing.batching import Batch, Examples, Shapes
 
 SCOPE = "model"
 
@@ -93,6 +93,9 @@ class SessionRunner:
 
     def __reduce__(self) -> tuple:
         return self.build, (self.network.featurizer, self.weights())
+
+    def prepare(self, examples: Examples) -> Examples:
+        return examples
 
     def predict_on_batch(self, batch: Batch, outputs: Sequence[str]) -> list[np.ndarray]:
         if self.session.inherited:

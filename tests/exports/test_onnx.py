@@ -119,15 +119,36 @@ def test_the_slim_install_is_the_same_release_with_fewer_requirements():
     assert set(serve["dependencies"]) < set((ROOT / "requirements.txt").read_text().splitlines())
 
 
-def test_the_main_graph_opens_as_any_onnx_file(exported):
+def test_the_graphs_open_as_any_onnx_files(exported):
     import onnxruntime
 
-    tagger, folder = exported("bilstm-crf")
-    session, tokens = onnxruntime.InferenceSession(folder / "model.onnx"), TEXT.split()
-    batch = tagger.featurizer.featurize([ner.Sentence(tokens)]).batch(np.array([0]))
-    [[path]] = session.run(["path"], batch)
+    (tagger, folder), tokens = exported("bilstm-crf"), TEXT.split()
+    known = tagger.featurizer.featurize([ner.Sentence(tokens)]).batch(np.array([0]))
+    for file in ("words.onnx", "model.onnx"):
+        session = onnxruntime.InferenceSession(folder / file)
+        found = session.run(None, {each.name: known[each.name] for each in session.get_inputs()})
+        known |= {each.name: x for each, x in zip(session.get_outputs(), found, strict=True)}
+    [path] = known["path"]
     assert json.loads((folder / "export.json").read_text())["tags"] == tagger.tags
     assert [tagger.featurizer.tagset.answer(path)] == tagger.tag_tokens([tokens])
+
+
+@pytest.mark.parametrize("name", ["bilstm-crf", "gru", "every-feature"])
+def test_words_give_the_same_in_pieces_and_batch_by_batch(exported, name, monkeypatch):
+    tagger, folder = exported(name)
+    export, dev = ner.load(folder), ner.read(DEV)
+    assert not export.runner.prepare(export.featurize(dev)).per_word
+    assert export.tag_tokens([]) == [] and export.tag_tokens([[]]) == [[]]
+    expected = np.vstack(tagger.probabilities(dev))
+    for limit, value in (("WORDS_AT_ONCE", 7), ("MAX_TABLES", 0)):
+        monkeypatch.setattr(f"ner.exports.runner.{limit}", value)
+        np.testing.assert_allclose(np.vstack(export.probabilities(dev)), expected, atol=1e-4)
+
+
+def test_int8_reaches_each_block_of_a_first_product(exported):
+    weights = ner.load(exported("every-feature", int8=True)[1]).weights()
+    of_cells = [value for name, value in weights.items() if "/cell/" in name and value.ndim == 2]
+    assert of_cells and all(value.dtype == np.int8 or len(value) == 1 for value in of_cells)
 
 
 def test_a_pickle_needs_no_folder(exported, tmp_path):
@@ -215,7 +236,7 @@ def test_force_replaces_an_export_and_nothing_else(exported, tmp_path, cli):
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_damaged_file_is_named(exported, tmp_path, name):
-    path = shutil.copytree(exported("crf")[1], tmp_path / "copy") / name
+    path = shutil.copytree(exported("window")[1], tmp_path / "copy") / name
     content = path.read_bytes()
     for damaged in (content[:-9] + b"\x01" + content[-8:], b""):
         path.write_bytes(damaged)

@@ -25,8 +25,9 @@ def dynamic_rnn(
     if backward:  # reverse the real tokens only, so that padding still comes last
         steps = tf.where_v2(steps < lengths, lengths - 1 - steps, steps)
     time_major = tf.reshape(tf.range(B) * T + steps, [-1])  # [T·B] places in the flat batch
+    and_back = tf.reshape(tf.transpose(steps * B + tf.range(B)), [-1])
     outputs = _outputs(cell, inputs.rearranged(time_major, [T, B]), training)
-    return Vectors(outputs).rearranged(tf.invert_permutation(time_major), [B, T]).tensor
+    return Vectors(outputs).rearranged(and_back, [B, T]).tensor
 
 
 def _outputs(cell: Cell, inputs: Vectors, training: bool) -> Tensor:
