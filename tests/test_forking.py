@@ -12,6 +12,7 @@ import gc, multiprocessing, os, sys
 import ner
 
 tagger, unused = (ner.load("tests/stored_runs/window") for _ in range(2))
+assert not [name for name in sys.modules if name.startswith("keras")]  # a slow import
 TOKENS = [["Peter", "Blackburn", "said"]] * 200
 
 def best(tagger=tagger):

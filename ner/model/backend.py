@@ -24,6 +24,19 @@ def _silenced_stderr() -> Iterator[None]:
         os.close(kept)
 
 
+@contextmanager
+def _without_keras() -> Iterator[None]:
+    """TensorFlow loads Keras, and with it pandas and more, if it can. `tf.keras` still works."""
+    name = "keras.src.optimizers"
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(name, None)  # which makes an import fail
+    try:
+        yield
+    finally:
+        if modules[name] is None:
+            del modules[name]
+
+
 # Whether sessions are sure to get their own threads: TensorFlow reads that setting only once.
 OWN_THREADS = "tensorflow" not in sys.modules or "TF_OVERRIDE_GLOBAL_THREADPOOL" in os.environ
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -31,7 +44,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "true")
 # oneDNN's kernels are the faster ones on older processors too, where TensorFlow leaves them off.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-with _silenced_stderr():
+with _silenced_stderr(), _without_keras():
     import tensorflow.compat.v1 as tf
 
 __all__ = ["OWN_THREADS", "Tensor", "new_graph", "scan", "tf", "while_loop"]
