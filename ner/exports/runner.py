@@ -20,7 +20,7 @@ SEQUELS = {  # graphs that start from the main one's lattice and path, and their
     "probability.onnx": ["log_probability"],
     "n_best.onnx": ["n_best", "n_best_log_probabilities"],
 }
-WORDS_AT_ONCE = 256  # so few words, and so few tokens, stay in a core's own cache
+WORDS_AT_ONCE = 512  # so few words, and so few tokens, stay in a core's own cache
 TOKENS_AT_ONCE = 1024
 MAX_TABLES = 2**26  # numbers; with more distinct words than fit, each batch does its own
 
@@ -67,10 +67,10 @@ class OnnxRunner:
         if self.large or WORDS not in self.graphs.files:
             return examples
         names = [name for name, file in self.graphs.outputs.items() if file == WORDS]
-        count = len(next(iter(examples.per_word.values())))
+        count = len(examples.per_word.words)
 
         def rows(first: int) -> list[np.ndarray]:
-            some = {n: a[first : first + WORDS_AT_ONCE] for n, a in examples.per_word.items()}
+            some = examples.per_word.part(slice(first, first + WORDS_AT_ONCE))
             return self.predict_on_batch(some, names)
 
         def fill(first: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ner.config import Config, reads
 from ner.preprocessing.batching import Examples
+from ner.preprocessing.tables import WordTables
 from ner.preprocessing.windows import featurize_windows
 from ner.preprocessing.words import END_ROW, FIRST_WORD, START_ROW, Text
 
@@ -73,9 +74,8 @@ class WordFeature(Feature):
         if not examples.per_word:
             rows, size = text.tokens + FIRST_WORD, config.window_size
             windows = featurize_windows(rows, text.lengths, START_ROW, END_ROW, size)
-            examples = examples.with_arrays(words=windows)
-        per_word = examples.per_word | {self.name: self.vectorize(text.rows)}
-        return replace(examples, per_word=per_word)
+            examples = replace(examples.with_arrays(words=windows), per_word=WordTables(text.rows))
+        return replace(examples, per_word=examples.per_word.with_table(self.name, self.vectorize))
 
 
 def places_in(old: Sequence[Hashable], rows: Sequence[Hashable]) -> np.ndarray:

@@ -5,6 +5,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from ner.preprocessing.tables import WordTables
+
 Batch = dict[str, np.ndarray]
 Shapes = dict[str, tuple[np.dtype, list[int | None]]]
 
@@ -61,7 +63,7 @@ class Examples:
 
     lengths: np.ndarray  # [S]
     per_token: dict[str, np.ndarray] = field(default_factory=dict)  # each [N, ...]
-    per_word: dict[str, np.ndarray] = field(default_factory=dict)  # rows for per_token["words"]
+    per_word: WordTables = field(default_factory=WordTables)  # rows for per_token["words"]
     padding_label: int = 0
 
     # Tokens in a batch to tag: many, as what depends on a word alone is done once for each batch.
