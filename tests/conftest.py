@@ -1,5 +1,6 @@
 import gc
 import os
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,20 +8,19 @@ import pytest
 from hypothesis import settings
 
 from ner.cli import main
+from tests.quick import quickly  # noqa: F401 (a fixture)
 from tests.tiny_bert import tiny_bert  # noqa: F401 (a fixture)
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
-gc.set_threshold(
-    100_000
-)  # as the program does: TensorFlow's millions of objects make a search slow
+gc.set_threshold(100_000)  # as the program does
 
-SLOW_FILES = ("test_tag_with_ray.py", "test_workers.py", "test_network.py", "test_onnx.py")
+SLOW_FILES = re.compile("test_(docs|lattice|network|onnx|runs|tag_with_ray|training|workers).py")
 
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no core waits for another at the end."""
-    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
+    items.sort(key=lambda item: not SLOW_FILES.fullmatch(item.path.name))
 
 
 @pytest.fixture(scope="session")

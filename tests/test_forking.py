@@ -9,6 +9,7 @@ import pytest
 
 PROGRAM = """
 import gc, multiprocessing, os, sys
+gc.set_threshold(100_000)
 import ner
 
 tagger, unused = (ner.load("tests/stored_runs/window") for _ in range(2))

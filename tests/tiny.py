@@ -8,6 +8,7 @@ from pathlib import Path
 
 import ner
 from ner.runs.inputs import sample_file
+from tests.quick import optimizing
 
 SETTINGS = {"hidden_size": 8, "embed_size": 8, "batch_size": 8, "learning_rate": 0.15}
 SETTINGS |= {
@@ -42,7 +43,8 @@ def trained(epochs):
     home = Path(_HOME.name, str(epochs))
     home.mkdir()
     _, train, _, dev = write_data(home)
-    ner.train(train, dev, model_path=home / "run", epochs=epochs, verbose=False, **SETTINGS)
+    with optimizing(True):  # whichever test asks first
+        ner.train(train, dev, model_path=home / "run", epochs=epochs, verbose=False, **SETTINGS)
     return home / "run"
 
 

@@ -230,10 +230,11 @@ def test_scores_that_favour_an_illegal_path_still_give_a_legal_one(case):
 
 def test_a_long_sentence_stays_exact(case):
     K, T = len(case.tagset.tags), 3000
-    found = case.run(np.random.default_rng(2).normal(0, 9, (1, T, K)), [T])
-    assert found.marginals.sum(axis=2) == pytest.approx(1)
+    feed = {case.logits: np.random.default_rng(2).normal(0, 9, (1, T, K)), case.lengths: [T]}
+    marginals, best = case.session.run([case.fetches["marginals"], case.best], feed)
+    np.testing.assert_allclose(marginals.sum(axis=2), 1, rtol=1e-6)
     follows = case.tagset.rules(case.constraints)[0]
-    assert all(follows[pair] for pair in pairwise(found.best[0]))
+    assert all(follows[pair] for pair in pairwise(best[0]))
 
 
 @pytest.mark.parametrize("share_unknown", [0, 0.4, 1])
