@@ -15,7 +15,8 @@ import onnx
 from safetensors.numpy import save
 
 from ner.exports.converting import to_onnx
-from ner.exports.passages import ByPassage, ByRow
+from ner.exports.fusing import drop_reshapes
+from ner.exports.passages import ByLength
 from ner.exports.quantizing import quantize
 from ner.exports.runner import MAIN, SEQUELS, WEIGHTS, WORDS, Graphs
 from ner.exports.simplifying import add_in_products, cut_weights
@@ -36,11 +37,11 @@ Weights = Mapping[str, np.ndarray]
 class Conversion:
     """A model with these weights, converted to ONNX."""
 
-    def __init__(self, featurizer: Featurizer, weights: Weights, for_int8: bool = False) -> None:
+    def __init__(self, featurizer: Featurizer, weights: Weights) -> None:
         examples = featurizer.featurize([])
         shapes, self._of_words = examples.shapes(), list(examples.per_word)
         features = [
-            (ByPassage if for_int8 else ByRow)(each.bert) if isinstance(each, Transformer) else each
+            ByLength(each.bert) if isinstance(each, Transformer) else each
             for each in featurizer.features
         ]
         with _graph():
@@ -51,6 +52,7 @@ class Conversion:
             for name, part in network.decoder.lattice._asdict().items():
                 results[f"lattice_{name}"] = tf.identity(part)
         self._main, self._weights = to_onnx(results), weights
+        drop_reshapes(self._main.graph)
         self._sequels = {file: _sequel(network, results, names) for file, names in SEQUELS.items()}
         self._of_cells = {name for name in weights if name.startswith((*network.context.cells,))}
         shown = {output: tensor.op.name for output, tensor in network.context.shown.items()}
@@ -60,7 +62,7 @@ class Conversion:
         main, weights = deepcopy(self._main), self._weights
         if int8:
             weights = cut_weights(main.graph, weights)
-            weights = quantize(main.graph, weights, exempt=self._shown.values())
+            weights = quantize(main, weights, exempt=self._shown.values())
         add_in_products(main.graph, self._of_cells)
         models = {MAIN: main}
         if words := split_off_words(main, self._of_words, weights):

@@ -15,6 +15,7 @@ from ner.model.network import OUTPUT_LAYER
 
 _ZERO, _STEPS = 128, 127  # inputs are unsigned and weights signed: only that pair has fast kernels
 _FACTOR_STEPS = 63  # for weights in products, as a CPU without VNNI adds two products in 16 bits
+_RUNTIMES_OWN = "com.microsoft"  # operators beyond the standard
 _CONSTANTS: dict[str, np.ndarray] = {
     "int8/zero": np.array(_ZERO, np.uint8),
     "int8/step": np.array(1 / _STEPS, np.float32),
@@ -24,7 +25,7 @@ _CONSTANTS: dict[str, np.ndarray] = {
 
 
 def quantize(
-    graph: onnx.GraphProto, weights: Mapping[str, np.ndarray], exempt: Collection[str]
+    model: onnx.ModelProto, weights: Mapping[str, np.ndarray], exempt: Collection[str]
 ) -> dict[str, np.ndarray]:
     """Rewrite the graph's products with weights, and its look-ups; returns its new weights."""
     matrices = {
@@ -32,7 +33,8 @@ def quantize(
         for name, value in weights.items()
         if value.ndim == 2 and name not in exempt and name.split("/")[1] != OUTPUT_LAYER
     }
-    new = {}
+    graph, new = model.graph, {}
+    model.opset_import.append(onnx.helper.make_opsetid(_RUNTIMES_OWN, 1))
     for body in with_bodies(graph):
         nodes = []
         for node in body.node:
@@ -68,17 +70,16 @@ def _in_bytes(matrix: np.ndarray, axis: int, steps: int) -> tuple[np.ndarray, np
 
 
 def _product(x: str, W: str, y: str) -> list[onnx.NodeProto]:
-    """y = x W"""
+    """y = x W. Where several products have one x, the runtime quantises it only once."""
+    factors = [f"{y}/bytes", f"{W}/bytes", "int8/step", f"{W}/scales", "int8/zero"]
     return [
         make_node("Abs", [x], [f"{y}/sizes"]),
         make_node("ReduceMax", [f"{y}/sizes", "int8/last"], [f"{y}/peaks"]),
         make_node("Max", [f"{y}/peaks", "int8/tiny"], [f"{y}/scales"]),
-        make_node("Div", [x, f"{y}/scales"], [f"{y}/scaled"]),  # each row now lies in [−1, 1]
+        make_node("Reciprocal", [f"{y}/scales"], [f"{y}/inverses"]),
+        make_node("Mul", [x, f"{y}/inverses"], [f"{y}/scaled"]),  # each row now lies in [−1, 1]
         make_node("QuantizeLinear", [f"{y}/scaled", "int8/step", "int8/zero"], [f"{y}/bytes"]),
-        make_node("MatMulInteger", [f"{y}/bytes", f"{W}/bytes", "int8/zero"], [f"{y}/sums"]),
-        make_node("Cast", [f"{y}/sums"], [f"{y}/floats"], to=onnx.TensorProto.FLOAT),
-        make_node("Mul", ["int8/step", f"{W}/scales"], [f"{y}/steps"]),
-        make_node("Mul", [f"{y}/floats", f"{y}/steps"], [f"{y}/unscaled"]),
+        make_node("MatMulIntegerToFloat", factors, [f"{y}/unscaled"], domain=_RUNTIMES_OWN),
         make_node("Mul", [f"{y}/unscaled", f"{y}/scales"], [y]),
     ]
 

@@ -41,9 +41,15 @@ def embed(pieces: Tensor, positions: Tensor, bert: Bert) -> Tensor:
     return layer_norm(x, bert.epsilon, "norm")
 
 
+def passage_bias(positions: Tensor) -> Tensor:
+    """[R, 1, L, L]: what keeps attention within each passage of a row."""
+    passages = tf.cumsum(tf.cast(tf.equal(positions, 0), tf.int32), axis=1)
+    return tf.where_v2(tf.equal(passages[:, None, :, None], passages[:, None, None]), 0.0, -1e9)
+
+
 def transform(
     x: Tensor,
-    positions: Tensor,
+    bias: Tensor,
     layers: range,
     bert: Bert,
     dtype: tf.DType,
@@ -58,8 +64,6 @@ def transform(
             return x, tf.cast(x, dtype)
 
     narrow = tf.cast(x, dtype)
-    passages = tf.cumsum(tf.cast(tf.equal(positions, 0), tf.int32), axis=1)
-    bias = tf.where_v2(tf.equal(passages[:, None, :, None], passages[:, None, None]), 0.0, -1e9)
     for layer in layers:
         with tf.variable_scope(f"layer_{layer}", initializer=tf.zeros_initializer()):
             attended = self_attention(narrow, bias, bert.heads, fused)
@@ -72,7 +76,7 @@ def transform(
 
 
 def _gelu(x: Tensor) -> Tensor:
-    return 0.5 * x * (1 + tf.math.erf(x * 2**-0.5))
+    return 0.5 * x * (1 + tf.math.erf(x / 2**0.5))
 
 
 def encode(pieces: Tensor, positions: Tensor, bert: Bert, context: Context) -> Tensor:
@@ -94,7 +98,7 @@ def for_training(
     frozen = int(bert.layers * context.config.frozen_share)
     is_large, dropout = pieces.shape.num_elements() >= LARGE_BATCH, context.inner_dropout
     fused = tf.xla.experimental.jit_scope if is_large and dtype == tf.bfloat16 else nullcontext
-    run = partial(transform, positions=positions, bert=bert, dtype=dtype, fused=fused)
+    run = partial(transform, bias=passage_bias(positions), bert=bert, dtype=dtype, fused=fused)
     lower, upper = range(frozen), range(frozen, bert.layers)
     if frozen and not is_large:
         rows, shape = tf.concat([pieces, positions], axis=1), [pieces.shape[1], bert.size]
@@ -111,7 +115,7 @@ def for_tagging(pieces: Tensor, positions: Tensor, bert: Bert, dtype: tf.DType) 
     def body(part: Tensor, done: tf.TensorArray) -> tuple[Tensor, tf.TensorArray]:
         these = slice(part * rows, (part + 1) * rows)
         x = embed(pieces[these], positions[these], bert)
-        x = transform(x, positions[these], range(bert.layers), bert, dtype)
+        x = transform(x, passage_bias(positions[these]), range(bert.layers), bert, dtype)
         return part + 1, done.write(part, x)
 
     parts = tf.TensorArray(tf.float32, (R + rows - 1) // rows, infer_shape=False)

@@ -67,7 +67,7 @@ def _write_onnx(folder: Path, tagger: Tagger, int8: bool, dev: Corpus | None, te
     featurizer, sentences = tagger.featurizer, _sentences(tagger, text)
     original = in_float32(tagger)
     try:
-        conversion = Conversion(featurizer, tagger.weights(), for_int8=int8)
+        conversion = Conversion(featurizer, tagger.weights())
         graphs = conversion.graphs()
         converted = onnx_tagger(featurizer, graphs)
         tokens = require_faithful(original, converted, sentences)

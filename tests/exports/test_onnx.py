@@ -16,6 +16,7 @@ import pytest
 import ner
 from ner.exports import graphs
 from ner.exports.folder import FILES
+from ner.exports.nodes import with_bodies
 from ner.exports.runner import OnnxRunner
 from ner.model.backend import tf
 from ner.presets import PRESETS
@@ -185,6 +186,19 @@ def test_in_int8_a_text_gets_one_answer_in_any_batch(exported, name):
     assert any(weights.dtype == np.int8 for weights in export.weights().values())
     found, expected = (np.vstack(each.probabilities(dev)) for each in (export, tagger))
     assert 0 < np.abs(found - expected).mean() < 0.003
+
+
+def test_the_runtime_fuses_a_transformers_small_steps(exported, tmp_path):
+    import onnx
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath = str(tmp_path / "fused.onnx")
+    onnxruntime.InferenceSession(exported("bert", int8=True)[1] / "model.onnx", options)
+    graph = onnx.load(tmp_path / "fused.onnx", load_external_data=False).graph
+    kinds = [node.op_type for body in with_bodies(graph) for node in body.node]
+    assert "BiasGelu" in kinds and "Sqrt" not in kinds
+    assert (kinds.count("MatMulIntegerToFloat"), kinds.count("QuantizeLinear")) == (12, 8)
 
 
 def test_int8_prints_its_cost_on_the_runs_dev_data(tmp_path, cli):
