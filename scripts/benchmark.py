@@ -111,7 +111,7 @@ def main() -> None:
         sys.exit("error: there must be at least one round")
     if {"tagging", "other_inputs", "text", "first_line"}.intersection(args.jobs):
         RunFolder.existing(args.runs / "bilstm-crf-0")
-    if {"text", "bert", "small_corpora"}.intersection(args.jobs) and not shutil.which(
+    if {"text", "bert", "bert_int8", "small_corpora"}.intersection(args.jobs) and not shutil.which(
         peer_python()
     ):
         sys.exit(f"error: {peer_python()} is missing; docs/performance.md says how to make it")

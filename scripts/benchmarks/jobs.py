@@ -8,6 +8,7 @@ from pathlib import Path
 import ner
 from benchmarks import crfsuite_peer, ours, pytorch_peer, seqeval_peer, transformers_peer
 from benchmarks.bench import Bench, Row, scored, tokens
+from benchmarks.pretrained import bert_int8
 from benchmarks.processes import Answer, Side, ask, peer_python, side
 from benchmarks.sweeps import sweep
 from benchmarks.tagging import SIZES, first_line, many_tags, other_inputs, tagging, text
@@ -153,6 +154,6 @@ def scoring(bench: Bench) -> Iterator[Row]:
 Job = Callable[[Bench], Iterator[Row]]
 
 # Only short jobs are run again on one core. A round of a long one takes minutes, so it has fewer.
-SHORT: list[Job] = [epochs, bilstm_epochs, tagging, other_inputs, many_tags, text]
+SHORT: list[Job] = [epochs, bilstm_epochs, tagging, other_inputs, many_tags, text, bert_int8]
 LONG: list[Job] = [static, crf, bert, small_corpora, commands, sweep]
 JOBS = {job.__name__: job for job in (*SHORT, first_line, scoring, *LONG)}
