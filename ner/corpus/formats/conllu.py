@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ner.corpus.formats.conll import data_lines
 from ner.corpus.formats.grid import NEW_SENTENCE, Grid, Row, Rows
+from ner.corpus.formats.layout import same_name
 from ner.corpus.formats.shapes import Found, Request
 from ner.corpus.schemes import OUTSIDE, PREFIXES
 from ner.corpus.sentence import Problem
@@ -13,6 +14,9 @@ from ner.corpus.tags import is_span_tag
 
 _NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _ENTITY_KEY = re.compile("NER?|name", re.IGNORECASE)
+_TYPE_KEY = re.compile("(NER?|(named_?)?ent(ity)?)[_-]?(type|tag|label|class)?", re.IGNORECASE)
+_HAS_ENTITY = re.compile(rf"=B-|\b(?i:{_TYPE_KEY.pattern})=[A-Z]{{2}}")
+_USUAL_TYPES = {"PER", "PERSON", "LOC", "LOCATION", "ORG", "ORGANIZATION", "GPE"}
 _ID = re.compile(r"\d+([-.]\d+)?\t")
 _NUMBERED = re.compile(r"((\w+)_\d+)(-.*)?")  # NameTag's `ORG_1-LOC_2`, the outermost first
 _FIRST = {"S": "B", "U": "B", "B": "B"}  # the prefixes of a range's first and last word
@@ -37,8 +41,15 @@ def read(head: Sequence[str], lines: Iterable[str], request: Request) -> Found:
     grid = Grid(request, "conllu", "\t")
     grid.check_width(width)
     keys = _tag_keys(head, misc, grid)
-    grid.names = [*names, *("NER" if _ENTITY_KEY.fullmatch(key) else key for key in keys)]
+    grid.names = [*names, *(_column_name(key, len(keys) == 1, request) for key in keys)]
     return grid.read(_rows(lines, width, misc, keys, grid))
+
+
+def _column_name(key: str, is_alone: bool, request: Request) -> str:
+    """`NER` is chosen over any other column, unless a flag asks for the key as the file has it."""
+    if same_name(key, request.tag_column):
+        return key
+    return "NER" if is_alone or _ENTITY_KEY.fullmatch(key) else key
 
 
 def _declared(head: Sequence[str]) -> list[str]:
@@ -47,7 +58,7 @@ def _declared(head: Sequence[str]) -> list[str]:
 
 
 def _tag_keys(head: Sequence[str], misc: int, grid: Grid) -> list[str]:
-    """The keys in MISC whose values are tags of spans."""
+    """The keys in MISC whose values are tags of spans, or else bare types, as in `NEType=PER`."""
     values: dict[str, set[str]] = defaultdict(set)
     for number, line in enumerate(head, 1):
         if line[:1] != "#" and len(cells := line.split("\t")) > misc and cells[misc] != "_":
@@ -56,11 +67,19 @@ def _tag_keys(head: Sequence[str], misc: int, grid: Grid) -> list[str]:
                     detail = "mentions in brackets, under Entity in MISC, are not read"
                     grid.losses.append(Problem("passed-over label", number, detail))
                 values[key].add(value.strip())
-    return [
+    asked = [key for key in values if same_name(key, grid.request.tag_column)]
+    tags = [
         key
         for key, found in values.items()
         if _ENTITY_KEY.fullmatch(key) or 2 * sum(map(is_span_tag, found)) > len(found)
     ]
+    types = [
+        key
+        for key, found in values.items()
+        if (_TYPE_KEY.fullmatch(key) or len(found & _USUAL_TYPES) > 1)
+        and not any("(" in value or ")" in value for value in found)
+    ]
+    return list(dict.fromkeys([*(tags or types), *asked]))
 
 
 def _pairs(misc: str) -> dict[str, str]:
@@ -98,7 +117,7 @@ def _rows(lines: Iterable[str], width: int, misc: int, keys: Sequence[str], grid
                     grid.losses.append(Problem("passed-over label", number, detail))
             cells += [pairs.pop(key, "_") for key in keys]
             cells[misc] = "|".join(map("=".join, pairs.items())) if "_" not in pairs else "_"
-        elif "=B-" in cells[misc] and not grid.losses:
+        elif not grid.losses and _HAS_ENTITY.search(cells[misc]):
             detail = f"{cells[misc][:40]!r} is not read; move a sentence with entities to the top"
             grid.losses.append(Problem("passed-over label", number, detail))
         if ("-" in cells[0] or "." in cells[0]) and _ID.match(line):

@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from ner.corpus.formats import layout, sheets
 from ner.corpus.formats.conll import data_lines, mostly, split_spaces
-from ner.corpus.formats.grid import (
-    SEPARATORS,
-)
+from ner.corpus.formats.grid import SEPARATORS
 from ner.corpus.formats.layout import is_name, same_name
 from ner.corpus.formats.shapes import Request
 from ner.corpus.formats.sides import SPAN_KEYS

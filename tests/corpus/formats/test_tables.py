@@ -238,14 +238,33 @@ def test_other_ways_to_put_entities_in_misc(file, miscs):
     assert problems(corpus) == ["passed-over label"] * ("LOC" in miscs[0])
 
 
+@pytest.mark.parametrize(
+    ("key", "types", "flag"),
+    [
+        ("NEType", "DRUG DOSE", None),
+        ("entity_type", "DRUG DOSE", None),
+        ("Entity", "PER DOSE", None),
+        ("Kind", "PER LOC", None),
+        ("Kind", "DRUG DOSE", "kind"),
+        ("NE", "B-DRUG B-DOSE", "NE"),
+    ],
+)
+def test_bare_types_in_misc(file, key, types, flag):
+    first, second = types.split()
+    miscs = f"{key}={first}|SpaceAfter=No", "_", f"Gloss=x|{key}={second}", "SpaceAfter=No"
+    corpus = read(file(conllu(*miscs)), tag_column=flag)
+    assert corpus[0].tags == [first, "O", second, "O"] and problems(corpus) == []
+
+
 def test_a_numbered_entity_may_open_on_a_range(file):
     above = conllu("NE=PER_1").replace("1", "1-2", 1).rstrip("\n")
     corpus = read(file(f"{above}\n{conllu('NE=PER_1', 'NE=PER_1', 'NE=PER_2')}"))
     assert corpus[0].tags == ["B-PER", "I-PER", "B-PER"]
 
 
-def test_entities_that_begin_below_the_sample_are_reported(file):
-    corpus = read(file(conllu("_") * 5000 + conllu("NER=B-PER")))
+@pytest.mark.parametrize("misc", ["NER=B-PER", "NEType=PER"])
+def test_entities_that_begin_below_the_sample_are_reported(file, misc):
+    corpus = read(file(conllu("_") * 5000 + conllu(misc)))
     assert problems(corpus) == ["passed-over label"]
 
 
