@@ -1,6 +1,5 @@
 """Term lists as a feature: where a token stands in the longest term that matches, and its type."""
 
-import csv
 import logging
 import zlib
 from bisect import bisect_left
@@ -8,16 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
-from pathlib import Path
 
 import numpy as np
 import regex
 
 from ner.config import Config
 from ner.corpus.cutting.tokenization import UNSPACED
+from ner.corpus.formats.term_lists import read_terms
 from ner.corpus.schemes import BIOES, OUTSIDE, UNKNOWN, Span
-from ner.corpus.text import FilePath, error_at, read_lines
-from ner.errors import DataError
 from ner.features.feature import Saved, Sources
 from ner.features.templates.feature import Attributes
 from ner.features.templates.index import FeatureIndex
@@ -25,7 +22,6 @@ from ner.preprocessing.words import Text, plain
 
 logger = logging.getLogger(__name__)
 
-MAX_TERM_CHARACTERS = 1000
 # A list often holds the training data's names, but not the next text's. So training hides terms
 # until at most this share of its rare names is listed, and the model learns to find the rest too.
 MOST_LISTED = 0.3
@@ -97,7 +93,8 @@ class Gazetteer(Attributes):
     def create(cls, config: Config, train: Text, sources: Sources) -> "Gazetteer | None":
         if not sources.gazetteer:
             return None
-        entries = [e for path in sources.gazetteer for e in read_terms(path, sources.encoding)]
+        lists = (read_terms(path, sources.encoding) for path in sources.gazetteer)
+        entries = [(_spelled(term), kind) for terms in lists for term, kind in terms]
         lower = {(phrase.lower(), kind) for phrase, kind in entries}
         uses = Counter((w, kind) for phrase, kind in lower if " " in phrase for w in phrase.split())
         words = dict(sorted(uses, key=lambda use: (uses[use], use)))  # the commonest type is last
@@ -159,26 +156,3 @@ def _listed_share(text: Text, matches: Matches) -> float:
     """The share of the tokens in entities that lie in a term."""
     inside = [tag not in (OUTSIDE, UNKNOWN) for sentence in text.sentences for tag in sentence.tags]
     return sum(sum(inside[start:end]) for (start, end, _), _ in matches) / max(1, sum(inside))
-
-
-def read_terms(path: FilePath, encoding: str | None = None) -> list[tuple[str, str]]:
-    """Each term and its type, which by default is the file's name."""
-    name, lines = Path(path).name, list(read_lines(path, encoding))
-    for number, line in enumerate(lines, 1):
-        if len(line) > MAX_TERM_CHARACTERS:
-            problem = f"over {MAX_TERM_CHARACTERS:,} characters; put one term on each line"
-            raise error_at(str(path), number, problem)
-    if ".csv" in Path(name.lower()).suffixes and not any("\t" in line for line in lines[:100]):
-        separator = max(",;", key=lambda mark: sum(mark in line for line in lines[:100]))
-        rows = list(csv.reader(lines, delimiter=separator))
-    else:
-        rows = [line.split("\t") for line in lines]
-    rows = [filled for row in rows if (filled := [cell for cell in map(str.strip, row) if cell])]
-    if not rows:
-        raise DataError(f"{path} has no terms; put one on each line")
-    firsts, seconds = (Counter(row[n] for row in rows if len(row) > 1) for n in (0, 1))
-    type_first = 2 * len(firsts) < len(seconds)  # there are far fewer types than terms
-    return [
-        (_spelled(row[type_first]), row[not type_first]) if row[1:] else (_spelled(row[0]), name)
-        for row in rows
-    ]

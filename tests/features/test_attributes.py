@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 import ner
 from ner.config import Config
+from ner.corpus.formats.term_lists import read_terms
 from ner.features.feature import Sources
 from ner.features.featurizer import load_and_preprocess_data
-from ner.features.gazetteer import MOST_LISTED, Gazetteer, Terms, read_terms
+from ner.features.gazetteer import MOST_LISTED, Gazetteer, Terms
 from ner.preprocessing.words import Text
 from tests.tiny import error_line
 
@@ -96,6 +97,7 @@ def test_a_term_is_found_however_the_corpus_cuts_it(tmp_path):
         ("a.txt", "\ufeffAda King\tPER\r\n\r\n Bo \t\tPER\r\nCy\tPER\tnote"),
         ("a.txt", "PER\tAda King\nPER\tBo\nPER\tCy\n"),
         ("a.CSV", '"Ada King",PER\nBo, PER\nCy,PER,\n'),
+        ("a.csv", 'Ada King,PER\nBo\t,PER\n"Cy\n",PER\n'),
         ("a.csv", "Ada King;PER\n;\nBo;PER\nCy;PER\n"),
     ],
 )
