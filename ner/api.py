@@ -1,19 +1,17 @@
 """Training, loading and scoring from Python. The package exports these under its own name."""
 
-import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from ner import logs, machine
+from ner import calls, logs, machine
 from ner.corpus.reading import ReadOptions, Source, is_series, read_pair
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import FilePath
-from ner.corpus.unlabelled import Unlabelled, as_sources
-from ner.errors import ModelError
+from ner.corpus.unlabelled import Unlabelled
+from ner.errors import DataError
 from ner.evaluation import scores
 from ner.evaluation.matching import check_aligned
 from ner.evaluation.predictions import pair_up
@@ -75,30 +73,32 @@ def train(
     Raises:
         NerError: as `DataError`, `SettingsError`, `ModelError` or `TrainingError`.
     """
-    reading = ReadOptions(
-        encoding=encoding, token_column=token_column, tag_column=tag_column, tag_names=tag_names
+    if train is None and not (teacher or resume):
+        raise DataError("there is no data to train on; pass a path, or (tokens, tags) pairs")
+    settings, sources = calls.settings_and_sources(
+        train=train,
+        dev=dev,
+        test=test,
+        preset=preset,
+        vectors=vectors,
+        vocab=vocab,
+        gazetteer=gazetteer,
+        teacher=teacher,
+        unlabelled=unlabelled,
+        column=column,
+        documents=documents,
+        init_from=init_from,
+        held_out=held_out,
+        encoding=encoding,
+        token_column=token_column,
+        tag_column=tag_column,
+        tag_names=tag_names,
+        **settings,
     )
-    sources = {
-        "train": None if train is None and (teacher or resume) else _parts(train),
-        "dev": dev,
-        "test": test,
-        "vectors": _parts(vectors) if vectors else None,
-        "vocab": vocab,
-        "gazetteer": _parts(gazetteer) if gazetteer else None,
-        "teacher": teacher,
-        "unlabelled": None if unlabelled is None else as_sources(unlabelled),
-        "column": column,
-        "documents": documents,
-        "init_from": init_from,
-        "held_out": held_out,
-        "reading": reading if any(reading.values()) else None,
-    }
-    screen = logs.screen(logging.INFO if verbose else logging.WARNING)
-    with logs.sent_to(screen), machine.limited_to(threads), _own_errors():
+    with calls.working(verbose, threads):
         from ner.runs.opening import open_run
 
-        chosen = _given(settings | {"preset": preset})
-        with open_run(chosen, _given(sources), model_path, resume=resume) as run:
+        with open_run(settings, sources, model_path, resume=resume) as run:
             from ner.training.fit import fit
 
             fit(run)
@@ -113,7 +113,7 @@ def load(path: FilePath, *, threads: int | None = None) -> "Tagger":
     """
     from ner.runs.loading import load_tagger
 
-    with machine.limited_to(threads), _own_errors():
+    with machine.limited_to(threads), calls.own_errors():
         return load_tagger(path)
 
 
@@ -150,8 +150,7 @@ def export(
     """
     from ner.runs.exporting import export_tagger
 
-    screen = logs.screen(logging.INFO if verbose else logging.WARNING)
-    with logs.sent_to(screen), machine.limited_to(threads), _own_errors():
+    with calls.working(verbose, threads):
         export_tagger(model, Path(out), format, int8, data, force)
 
 
@@ -181,19 +180,6 @@ def score(
     return scores.score(gold, pair_up(gold, guess), strict=strict)
 
 
-def _is_whole(source: object) -> bool:
-    """Whether this is a source in itself, and not a sentence or a series of something."""
-    return isinstance(source, str | os.PathLike | Corpus)
-
-
-def _parts(source: Any) -> list[Any]:
-    """One source or several as a list of sources."""
-    if _is_whole(source) or not is_series(source):
-        return [source]
-    items = list(source)
-    return items if items and all(map(_is_whole, items)) else [items]
-
-
 def _with_tokens(source: Any) -> tuple[Any, bool]:
     """A source that can be read, and whether its tokens are real; bare tags stand in for theirs."""
     if not is_series(source):
@@ -206,18 +192,3 @@ def _with_tokens(source: Any) -> tuple[Any, bool]:
 
 def _named(corpus: Corpus, name: str) -> Corpus:
     return replace(corpus, source=name) if corpus.origin.format == "memory" else corpus
-
-
-def _given(values: dict[str, Any]) -> dict[str, Any]:
-    """What is left out comes from the preset, or from the run to resume."""
-    return {name: value for name, value in values.items() if value is not None}
-
-
-@contextmanager
-def _own_errors() -> Iterator[None]:
-    """The readers name their own faults, so what the system refuses here is the run folder."""
-    try:
-        yield
-    except OSError as error:
-        place = error.filename or "the run folder"
-        raise ModelError(f"{place}: {error.strerror or error}; check the path and disk") from error

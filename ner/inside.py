@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ner.errors import ModelError
+from ner.exports.runner import OnnxRunner
 from ner.preprocessing.taggings import Taggings, paths_of
 from ner.tagger import Sentences, Tagger
 
@@ -98,4 +99,6 @@ def hmm(tagger: Tagger) -> Hmm:
 
 
 def _lacks(tagger: Tagger, what: str, model: str) -> ModelError:
+    if isinstance(tagger.runner, OnnxRunner):
+        return ModelError(f"an export keeps no {what}; load the run that it was made from")
     return ModelError(f"{tagger.source or 'this model'} has no {what}; load a run of {model}")

@@ -64,7 +64,7 @@ def test_trains_quietly_from_several_files_with_reading_options(tmp_path, capsys
     ("train", "options", "error", "message"),
     [
         ([], {}, ner.DataError, "no sentences"),  # and not the bundled sample
-        (None, {}, ner.DataError, "cannot read None"),
+        (None, {}, ner.DataError, "no data to train on"),
         ("absent.conll", {}, ner.DataError, "absent.conll"),
         (TOKENS, {}, ner.DataError, "sentence 1: no tags"),
         (PAIRS, {"epoch": 3}, ner.SettingsError, "did you mean 'epochs'"),

@@ -1,17 +1,12 @@
 """Sweeps from Python. The package exports this under its own name."""
 
-import logging
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ner import logs, machine
-from ner.api import _given, _own_errors, _parts
-from ner.corpus.reading import ReadOptions, Source
+from ner import calls, logs
+from ner.corpus.reading import Source
 from ner.corpus.sentence import Corpus
 from ner.corpus.text import FilePath
-from ner.corpus.unlabelled import as_sources
-from ner.runs.inputs import Inputs
 from ner.studies.sweeping import run_sweep
 from ner.studies.table import Table
 
@@ -49,19 +44,11 @@ def sweep(
     Raises:
         NerError: for bad settings or data, or if all runs fail. If some do, see `Table.problems`.
     """
-    given = _given(arguments | {"train": train, "dev": dev})
-    given |= {name: list(value) for name, value in given.items() if isinstance(value, Iterator)}
-    reading = {name: given.pop(name) for name in ReadOptions.__optional_keys__ & given.keys()}
-    sources = {each.name: given.pop(each.name) for each in fields(Inputs) if each.name in given}
-    for name in sources.keys() & {"train", "vectors", "gazetteer"}:
-        sources[name] = _parts(sources[name]) if name == "train" or sources[name] else ()
-    if "unlabelled" in sources:
-        sources["unlabelled"] = as_sources(sources["unlabelled"])
-    screen = logs.screen(logging.INFO if verbose else logging.WARNING)
-    with logs.sent_to(screen), machine.limited_to(threads), _own_errors():
+    settings, sources = calls.settings_and_sources(train=train, dev=dev, **arguments)
+    with calls.working(verbose, threads):
         table, root = run_sweep(
-            given,
-            sources | {"reading": reading},
+            settings,
+            sources,
             model_path,
             vary=vary or {},
             seeds=seeds,

@@ -96,6 +96,8 @@ def test_it_answers_all_that_a_run_does(exported):
     found, expected = ({" ".join(t): p for t, p in e.n_best(dev, 9)[0]} for e in (export, tagger))
     assert found == pytest.approx(expected, rel=1e-4)
     np.testing.assert_equal(export.weights(), tagger.weights())
+    with pytest.raises(ner.ModelError, match="an export keeps no gates; load the run"):
+        ner.inside.gates(export, dev)
 
 
 def test_it_tags_without_tensorflow_or_the_converter(exported):
