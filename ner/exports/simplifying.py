@@ -69,6 +69,8 @@ def cut_weights(graph: onnx.GraphProto, weights: Mapping[str, np.ndarray]) -> di
 
 def add_in_products(model: onnx.GraphProto, matrices: Collection[str]) -> None:
     """Make `x + h W` one operation, for these `matrices` W, which must only meet other matrices."""
+    cuts = [node for node in model.node if node.op_type == "Split" and node.input[0] in matrices]
+    matrices = {*matrices, *(block for node in cuts for block in node.output)}
     for graph in with_bodies(model):
         products = {y: n for y, n in _made_by(graph, "MatMul").items() if n.input[1] in matrices}
         for node in graph.node:

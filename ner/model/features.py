@@ -49,6 +49,7 @@ def embed_words(words: Words, arrays: Arrays, context: Context) -> Tensor:
     if context.dropout.active(rate):
         kept = context.dropout.keep(tf.shape(ids), rate) | [False, True]  # the case always is
         ids = tf.where_v2(kept, ids, vocabulary.unknown)
+    table = tf.identity(table)  # a look-up in the variable itself would make Adam copy it
     return tf.reshape(tf.gather(table, ids), [-1, 2 * words.size])
 
 

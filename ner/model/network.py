@@ -10,7 +10,7 @@ from ner.model.decoders import DECODERS
 from ner.model.encoders import ENCODERS
 from ner.model.features import TagScores, add_feature
 from ner.model.layers import Dropout, dense
-from ner.model.tuned.lookups import Vectors, side_by_side
+from ner.model.tuned.lookups import Vectors, side_by_side, window
 from ner.preprocessing.batching import Batch, Shapes
 
 OUTPUT_LAYER = "output"
@@ -61,8 +61,7 @@ class Network:
                     of_tokens.append(Vectors(output))
             if of_words:  # each token gets the vectors of the words in its window
                 words = self.dropout(tf.concat(of_words, axis=1), self.config.shared_dropout)
-                window = tf.unstack(self.placeholders["words"], axis=2)
-                of_tokens = [Vectors(words, rows) for rows in window] + of_tokens
+                of_tokens = [window(words, self.placeholders["words"]), *of_tokens]
         if of_tokens:
             self.context.embedded = side_by_side(of_tokens)
             return self.context.embedded.tensor, scores

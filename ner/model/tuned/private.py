@@ -17,6 +17,25 @@ def planned_run(session: Any, feed: Sequence[str], fetch: list, target: list) ->
     return plan
 
 
+def classic_loop() -> Callable | None:
+    """TensorFlow 1's own `while_loop`, which has no gradient here.
+
+    Today's passes every tensor that its body reads from step to step, at three operations each.
+    """
+    try:
+        from tensorflow.compat.v1 import name_scope
+        from tensorflow.python.ops.control_flow_ops import WhileContext
+    except ImportError:
+        return None
+
+    def loop(condition: Callable, body: Callable, start: tuple) -> Any:
+        context = WhileContext(parallel_iterations=1, back_prop=False)
+        with name_scope("while"):
+            return context.BuildLoop(condition, body, start, None, True)
+
+    return loop
+
+
 def forget_custom_gradients(graph: Any) -> None:
     """`tf.custom_gradient` files its closures in a global registry, where they pin the graph."""
     with suppress(ImportError, AttributeError):
