@@ -9,6 +9,7 @@ from ner.config import Config
 from ner.model.backend import Tensor, tf
 from ner.model.cells import Cell
 from ner.model.layers import Dropout
+from ner.model.tuned.cases import Embeddings, with_cases_folded
 from ner.model.tuned.lookups import Vectors
 from ner.preprocessing.tagset import TagSet
 
@@ -26,6 +27,7 @@ class Context:
     dropout: Dropout
     static_steps: int | None = None  # T, if the graph is to be unrolled
     embedded: Vectors | None = None  # the encoder's input
+    embeddings: Embeddings | None = None  # of words, if they are part of it
     shown: dict[str, Tensor] = field(default_factory=dict)  # what parts offer to be looked at
     pretrained: list[Tensor] = field(default_factory=list)  # variables that only need tuning
     cells: dict[str, tuple[Cell, Tensor]] = field(default_factory=dict)  # with inputs, by scope
@@ -42,4 +44,8 @@ class Context:
 
     def by_word(self, x: Tensor) -> Vectors:
         """For speed: `x` as a table of distinct words, if it is the input and that is one."""
-        return self.embedded if self.embedded and self.embedded.tensor is x else Vectors(x)
+        if not self.embedded or self.embedded.tensor is not x:
+            return Vectors(x)
+        if self.embeddings and self.dropout.training and not self.config.shared_dropout:
+            return with_cases_folded(self.embedded, self.embeddings)
+        return self.embedded

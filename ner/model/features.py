@@ -19,6 +19,7 @@ from ner.model import bert
 from ner.model.backend import Tensor, tf
 from ner.model.context import Context
 from ner.model.layers import weights, zeros
+from ner.model.tuned.cases import Embeddings
 from ner.model.tuned.sparse import summed_rows
 
 CHARACTER_SIZE = 32
@@ -50,6 +51,7 @@ def embed_words(words: Words, arrays: Arrays, context: Context) -> Tensor:
         kept = context.dropout.keep(tf.shape(ids), rate) | [False, True]  # the case always is
         ids = tf.where_v2(kept, ids, vocabulary.unknown)
     table = tf.identity(table)  # a look-up in the variable itself would make Adam copy it
+    context.embeddings = Embeddings(table, ids, vocabulary.start[1])
     return tf.reshape(tf.gather(table, ids), [-1, 2 * words.size])
 
 

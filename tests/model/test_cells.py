@@ -4,7 +4,7 @@ import pytest
 from ner.model.backend import new_graph, tf
 from ner.model.cells import CELLS, Cell, GRUCell, RNNCell, static_rnn
 from ner.model.tuned.gradients import gradient_by_hand
-from ner.model.tuned.lookups import Vectors, side_by_side
+from ner.model.tuned.lookups import Vectors, side_by_side, window
 from ner.model.tuned.loops import dynamic_rnn
 from ner.model.tuned.session import new_session
 
@@ -41,6 +41,13 @@ class WholeCell(RNNCell):
             U, W = (tf.get_variable(name, [n, H]) for name, n in (("U_h", D), ("W_h", H)))
             new_state = tf.tanh(inputs @ U + state @ W + tf.get_variable("b_h", [H]))
         return new_state, new_state
+
+
+class SquashingCell(RNNCell):
+    """Its projection is no product."""
+
+    def project(self, inputs):
+        return super().project(tf.tanh(inputs))
 
 
 def sigmoid(x):
@@ -89,6 +96,31 @@ def test_a_hand_written_gradient_serves_only_the_formula_that_it_was_written_for
     assert not any(gradient_by_hand(kind(D, H)) for kind in (TanhCell, Clipped, Forgetful))
     monkeypatch.setattr(RNNCell, "step", tanh_step)
     assert not gradient_by_hand(RNNCell(D, H))
+
+
+def test_the_gradient_by_hand_does_without_the_classic_loop(monkeypatch):
+    monkeypatch.setattr("ner.model.tuned.loops.classic_loop", lambda: None)
+    test_both_paths_follow_the_formula_and_agree_on_gradients(RNNCell, rnn, False, "t")
+
+
+def test_a_window_and_a_cells_own_projection_follow_the_textbook():
+    random = np.random.default_rng(0)
+    with new_graph() as graph:
+        table = tf.constant(random.normal(size=(7, D)), tf.float32)
+        x, found = window(table, tf.constant(random.integers(7, size=(B, T, 3)))), []
+        for kind in (RNNCell, SquashingCell):
+            cell = kind(3 * D, H)
+            outputs = [static_rnn(cell, x.tensor, LENGTHS, False, steps=T)]
+            for training, lanes in ((True, 1), (True, 2), (False, 1)):
+                outputs.append(dynamic_rnn(cell, x, LENGTHS, False, training, lanes))
+            found.append([(y, tf.convert_to_tensor(*tf.gradients(y, table))) for y in outputs])
+        initialize = tf.global_variables_initializer()
+    with new_session(graph) as session:
+        session.run(initialize)
+        for (expected, its_gradient), *others in session.run(found):
+            for output, gradient in others:
+                np.testing.assert_allclose(output, expected, atol=1e-5)
+                np.testing.assert_allclose(gradient, its_gradient, atol=1e-5)
 
 
 def in_numpy(formula, inputs, weights):

@@ -76,8 +76,8 @@ class _Sum(Vectors):
         return total
 
 
-class _Window(SideBySide):
-    """Parts that share a table, which one look-up sets side by side."""
+class Window(SideBySide):
+    """`places` [B, T, n] in one table of `words`. Its product goes `by_word`, or else by token."""
 
     def __init__(self, words: Tensor, places: Tensor, by_word: bool = True) -> None:
         B, T, _ = tf.unstack(tf.shape(places))
@@ -86,27 +86,23 @@ class _Window(SideBySide):
         self.words, self.places, self.by_word = words, places, by_word
 
     def affine(self, W: Tensor, b: Tensor = None) -> Vectors:
-        return (
-            super().affine(W, b)
-            if self.by_word
-            else Vectors(self.tensor).affine(W, b)
-        )
+        return super().affine(W, b) if self.by_word else Vectors(self.tensor).affine(W, b)
 
     def split(self, sizes: Tensor) -> list[Vectors]:
         def own_table() -> Tensor:  # so that each group adds up its own part of the gradient
             return tf.reshape(self.words, [-1, self.words.shape[1]])
 
-        return [_Window(own_table(), places, False) for places in tf.split(self.places, sizes)]
+        return [Window(own_table(), places, False) for places in tf.split(self.places, sizes)]
 
     def rearranged(self, order: Tensor, shape: list[Tensor]) -> Vectors:
         size = self.places.shape[2]
         places = tf.gather(tf.reshape(self.places, [-1, size]), order)
-        return _Window(self.words, tf.reshape(places, [*shape, size]), self.by_word)
+        return Window(self.words, tf.reshape(places, [*shape, size]), self.by_word)
 
 
 def window(words: Tensor, rows: Tensor) -> Vectors:
     """For each token, the `rows` [B, T, n] of `words` [U, D] side by side."""
-    return Vectors(words, tf.squeeze(rows, 2)) if rows.shape[2] == 1 else _Window(words, rows)
+    return Vectors(words, tf.squeeze(rows, 2)) if rows.shape[2] == 1 else Window(words, rows)
 
 
 def side_by_side(parts: list[Vectors]) -> Vectors:
