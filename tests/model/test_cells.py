@@ -111,7 +111,8 @@ def test_a_window_and_a_cells_own_projection_follow_the_textbook():
         for kind in (RNNCell, SquashingCell):
             cell = kind(3 * D, H)
             outputs = [static_rnn(cell, x.tensor, LENGTHS, False, steps=T)]
-            for training, lanes in ((True, 1), (True, 2), (False, 1)):
+            # On one core, each of two directions gets no whole lane.
+            for training, lanes in ((True, 0), (True, 2), (False, 1)):
                 outputs.append(dynamic_rnn(cell, x, LENGTHS, False, training, lanes))
             found.append([(y, tf.convert_to_tensor(*tf.gradients(y, table))) for y in outputs])
         initialize = tf.global_variables_initializer()

@@ -18,7 +18,7 @@ def dynamic_rnn(
 ) -> Tensor:
     """[B, T, D] → [B, T, H]. One loop keeps one core busy, so `lanes` share out the sentences."""
     run = _runner(cell, training)
-    if lanes == 1:
+    if lanes < 2:
         return _in_reading_order(run, inputs, lengths, backward)
     sizes = (tf.shape(lengths)[0] + tf.range(lanes - 1, -1, -1)) // lanes
     parts = zip(inputs.split(sizes), tf.split(lengths, sizes), strict=True)
