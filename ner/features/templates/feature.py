@@ -70,6 +70,7 @@ class Attributes(Templates):
         forms = ["{0}[0]"]
         if config.templates:
             forms += ["{0}[-1]", "{0}[1]", "{0}[-1]+{0}[0]", "{0}[0]+{0}[1]", "{0}[0]+shape[0]"]
-        names = list(self.attributes(train))
+        train = self._with_attributes(train)
+        names = list(train.columns)
         index = FeatureIndex([form.format(name) for name in names for form in forms], names)
-        return replace(self, index=index).extended(config, train)
+        return replace(self, index=index.extended(train))
