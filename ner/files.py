@@ -2,15 +2,18 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ner.errors import SettingsError
 
 
-def require_new(path: Path, force: bool) -> None:
-    """Refuse to replace a file, or a folder with anything in it, unless told to."""
+def require_new(path: Path, force: bool, inputs: Iterable[object] = ()) -> None:
+    """Refuse to replace a file or a full folder unless told to, and one of the `inputs` ever."""
+    files = (Path(each) for each in inputs if isinstance(each, str | os.PathLike))
+    if path.exists() and any(file.exists() and path.samefile(file) for file in files):
+        raise SettingsError(f"{path} is also an input; write to another file")
     if not force and (path.is_file() or (path.is_dir() and any(path.iterdir()))):
         raise SettingsError(f"{path} exists; choose another name, or pass --force to replace it")
 

@@ -40,9 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.output.exists() and Path(args.input).exists() and args.output.samefile(args.input):
-        raise SettingsError(f"{args.output} is the input itself; write to another file")
-    require_new(args.output, args.force)
+    require_new(args.output, args.force, [args.input])
     tool = tool_for(args.output, args.format)
     if tool and args.scheme:
         raise SettingsError(f"{tool} takes spans, which have no scheme; leave out --scheme")

@@ -3,8 +3,10 @@
 import argparse
 from pathlib import Path
 
+from ner.cli.flags import add_force_flag
 from ner.corpus.text import read_lines
 from ner.features.vectors.skipgram import SkipGram, train_vectors
+from ner.files import require_new
 
 _SETTINGS = {
     "dimension": "numbers in a vector",
@@ -24,8 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, meaning in _SETTINGS.items():
         flag, default = f"--{name.replace('_', '-')}", getattr(SkipGram, name)
         add(flag, type=int, default=default, metavar="N", help=f"{meaning} ({default})")
+    add_force_flag(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     settings = SkipGram(**{name: getattr(args, name) for name in _SETTINGS})
+    require_new(args.output, args.force, [args.text])
     train_vectors(read_lines(args.text, args.encoding), args.output, settings)

@@ -62,12 +62,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _check_outputs(outputs: list[Path], data: Path, folder: RunFolder, force: bool) -> None:
     """Refuse, before any work is done, what cannot be written or would destroy an input."""
-    inputs = [path for path in (data, folder.record_file, *folder.model.glob("*")) if path.exists()]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise SettingsError("--output and --report name the same file; give each its own")
     for path in outputs:
         if str(path) == "-" or not (path.is_file() if path.exists() else path.parent.is_dir()):
             raise SettingsError(f"cannot write {path}; name a file in a folder that exists")
-        if path.exists() and any(map(path.samefile, inputs)):
-            raise SettingsError(f"{path} is one of the inputs; write to another file")
-        require_new(path, force)
+        require_new(path, force, [data, folder.record_file, *folder.model.glob("*")])

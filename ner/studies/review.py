@@ -86,8 +86,6 @@ def _check_output(path: Path, force: bool, inputs: list[Any]) -> None:
     """Before the slow work."""
     if not path.name.lower().removesuffix(".gz").endswith(tuple(TOOLS.values())):
         raise SettingsError(f"{path}: end the name in .jsonl for doccano, .json for Label Studio")
-    if any(isinstance(s, str | Path) and Path(s).resolve() == path.resolve() for s in inputs):
-        raise SettingsError(f"{path} is also an input; write to another file")
     if not path.parent.is_dir():
         raise SettingsError(f"there is no folder {path.parent}; make it, or choose another -o")
-    require_new(path, force)
+    require_new(path, force, inputs)

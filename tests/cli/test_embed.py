@@ -48,7 +48,8 @@ def test_one_seed_gives_one_file_in_any_process_and_from_a_pipe(cli, text):
         ([os.devnull, "out"], "give more text"),
         (["text.txt", "out", "--min-count", 9999], "lower --min-count"),
         (["text.txt", "out", "--dimension", 0], "--dimension must be from 1"),
-        (["text.txt", "text.txt"], "text.txt exists"),
+        (["-", "text.txt"], "text.txt exists"),
+        (["text.txt", "text.txt", "--force"], "text.txt is also an input"),
         (["text.txt", "typo/out"], "typo/out: No such file"),
     ],
 )

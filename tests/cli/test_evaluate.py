@@ -56,10 +56,10 @@ def test_parts_of_speech_are_not_scored_against_entities(cli, hmm, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "problem"),
     [
-        ("-o data", "one of the inputs"),
-        ("--report link", "one of the inputs"),
-        ("-o run/config.json", "one of the inputs"),
-        ("-o run/model/progress.json", "one of the inputs"),
+        ("-o data", "also an input"),
+        ("--report link", "also an input"),
+        ("-o run/config.json", "also an input"),
+        ("-o run/model/progress.json", "also an input"),
         ("-o out --report ./out", "the same file"),
         ("-o absent/out", "cannot write"),
         ("-o run", "cannot write"),

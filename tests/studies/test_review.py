@@ -151,7 +151,9 @@ def test_the_labels_of_a_tokenized_pool_make_no_difference(hmm):
         (["-m", "run", "--unlabelled", "a.json", "-o", "a.json", "--force"], "also an input"),
     ],
 )
-def test_a_wrong_command_gets_one_line(cli, flags, message):
+def test_a_wrong_command_gets_one_line(cli, flags, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.json").touch()
     assert message in error_line(cli("review", *flags))
 
 

@@ -34,7 +34,7 @@ class SkipGram:
 
 
 def train_vectors(lines: Iterable[str], output: Path, settings: SkipGram) -> None:
-    """Write a new word2vec file: binary if its name has `.bin`, compressed if it ends in `.gz`."""
+    """Write a word2vec file: binary if its name has `.bin`, compressed if it ends in `.gz`."""
     try:
         from gensim.models import Word2Vec
         from gensim.models.callbacks import CallbackAny2Vec
@@ -45,8 +45,6 @@ def train_vectors(lines: Iterable[str], output: Path, settings: SkipGram) -> Non
         def on_epoch_end(self, model: Word2Vec) -> None:
             epochs.update()
 
-    if output.exists():  # it may well be a second text, given by mistake
-        raise SettingsError(f"{output} exists; remove it, or choose another name for the vectors")
     with replacing(output) as scratch, TemporaryDirectory() as folder:
         scratch.touch()  # an output that cannot be written should fail now, not after training
         corpus = Path(folder, "sentences.txt")
