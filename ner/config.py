@@ -43,6 +43,7 @@ class Config:
     tune_vectors: bool = _setting(True, "start embeddings from --vectors; else keep those frozen")
     extra_vectors: int = _setting(320_000, "frozen vectors kept beyond training's words", least=0)
     char_filters: int = _size(0, "filters of the character CNN; 0 for none")
+    document_size: int = _size(0, "size of what a word's document says of it; 0 for none")
     templates: tuple[str, ...] = _setting((), "hand-made features, as 'suffix3[0]'", shaped=True)
     feature_column: tuple[str, ...] = _setting(
         (), "another column of the corpus as input, by name or number; repeatable", shaped=True

@@ -42,6 +42,7 @@ _FROM_SCRATCH = {
     "tune_vectors": False,
     "zero_digits": True,
     "char_filters": 96,
+    "document_size": 24,
     "hidden_size": 192,
     "layers": 2,
     "decoder": "crf",

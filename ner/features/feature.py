@@ -19,12 +19,13 @@ Saved = dict[str, Any]  # what JSON can hold, and arrays
 
 @dataclass(frozen=True)
 class Sources:
-    """The files and hub models that features may learn from, beside the training data."""
+    """What a feature may learn from beside the training data: files, hub models, other features."""
 
     vectors: Sequence[str | os.PathLike[str]] = ()
     vocab: str | os.PathLike[str] | None = None
     gazetteer: Sequence[str | os.PathLike[str]] = ()
     encoding: str | None = None
+    features: Sequence["Feature"] = ()  # those before it in the model
 
 
 class Feature:

@@ -14,6 +14,7 @@ from ner.errors import ModelError
 from ner.features.bert.feature import Transformer
 from ner.features.characters import Characters
 from ner.features.columns import Columns, read_column
+from ner.features.document import Document
 from ner.features.feature import Feature, Saved, Sources, places_in
 from ner.features.gazetteer import Gazetteer
 from ner.features.templates.crossed import CrossedTemplates
@@ -34,6 +35,7 @@ FEATURES: list[type[Feature]] = [
     Columns,
     Gazetteer,
     CrossedTemplates,
+    Document,
 ]
 
 Kind = TypeVar("Kind", bound=Feature)
@@ -117,10 +119,13 @@ def load_and_preprocess_data(
     """A featurizer with the features that the run asks for, learnt from `train`."""
     for name in config.features:
         look_up("feature", name, {kind.name: kind for kind in FEATURES})
-    text = replace(_text(config, train.sentences), learning=True)
-    features = [kind.create(config, text, sources or Sources()) for kind in FEATURES]
+    text = replace(_text(config, train.sentences), documents=train.documents(), learning=True)
+    features: list[Feature] = []
+    for kind in FEATURES:
+        if feature := kind.create(config, text, replace(sources or Sources(), features=features)):
+            features.append(feature)
     tagset = TagSet.empty(train.scheme, config.scheme).extended(train)
-    return Featurizer(config, [*filter(None, features)], tagset, cutter or Cutter())
+    return Featurizer(config, features, tagset, cutter or Cutter())
 
 
 def _text(config: Config, sentences: Sequence[Sentence]) -> Text:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ner.errors import SettingsError
 from ner.features.bert.feature import Transformer
 from ner.features.characters import Characters
+from ner.features.document import Document
 from ner.features.feature import Feature
 from ner.features.templates.crossed import CrossedTemplates
 from ner.features.templates.feature import Attributes, Templates
@@ -18,13 +19,14 @@ from ner.features.words import Words
 from ner.model import bert
 from ner.model.backend import Tensor, tf
 from ner.model.context import Context
-from ner.model.layers import weights, zeros
+from ner.model.layers import dense, weights, zeros
 from ner.model.tuned.cases import Embeddings
 from ner.model.tuned.sparse import summed_rows
 
 CHARACTER_SIZE = 32
 CHARACTER_WINDOW = 3
 ATTRIBUTE_SIZE = 16
+DOCUMENT_DROPOUT, SENTENCES_ALONE = 0.25, 0.35
 MAX_PAIR_WEIGHTS = 2**26
 
 Arrays = dict[str, Tensor]  # the placeholders, by name
@@ -75,6 +77,16 @@ def frozen_vectors(feature: FrozenVectors, arrays: Arrays, context: Context) -> 
     if not context.dropout.active(rate):
         return vectors
     return vectors * tf.cast(context.dropout.keep([tf.shape(vectors)[0], 1], rate), tf.float32)
+
+
+@add_feature.register
+def rest_of_document(document: Document, arrays: Arrays, context: Context) -> Tensor:
+    """[B, T, D]. Some sentences are learnt without it, since many will be tagged without it."""
+    said, dropout = arrays[document.name], context.dropout
+    if dropout.training:
+        kept = dropout.keep([tf.shape(said)[0], 1, 1], SENTENCES_ALONE)
+        said = dropout(said, DOCUMENT_DROPOUT) * tf.cast(kept, tf.float32)
+    return dense(said, context.config.document_size, document.name)
 
 
 @add_feature.register

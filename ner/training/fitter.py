@@ -26,7 +26,7 @@ class Update(NamedTuple):
 
 
 @reads("preset", "embed_size", "char_filters", "templates", "feature_column", "features")
-@reads("pretrained", "zero_digits", "encoder", "decoder", "scheme")
+@reads("document_size", "pretrained", "zero_digits", "encoder", "decoder", "scheme")
 class Fitter:
     """A model in training. It starts afresh, from a checkpoint, or from an earlier tagger."""
 
