@@ -16,6 +16,7 @@ from safetensors.numpy import save
 
 from ner.exports.converting import to_onnx
 from ner.exports.fusing import drop_reshapes
+from ner.exports.nodes import read_by
 from ner.exports.passages import ByLength
 from ner.exports.quantizing import quantize
 from ner.exports.runner import MAIN, SEQUELS, WEIGHTS, WORDS, Graphs
@@ -54,16 +55,18 @@ class Conversion:
         self._main, self._weights = to_onnx(results), weights
         drop_reshapes(self._main.graph)
         self._sequels = {file: _sequel(network, results, names) for file, names in SEQUELS.items()}
-        self._of_cells = {name for name in weights if name.startswith((*network.context.cells,))}
+        self._cells = tuple(network.context.cells)  # their scopes
         shown = {output: tensor.op.name for output, tensor in network.context.shown.items()}
         self._shown = {output: name for output, name in shown.items() if name in variables}
 
     def graphs(self, int8: bool = False) -> Graphs:
         main, weights = deepcopy(self._main), self._weights
-        if int8:
-            weights = cut_weights(main.graph, weights)
-            weights = quantize(main, weights, exempt=self._shown.values())
-        add_in_products(main.graph, self._of_cells)
+        weights = cut_weights(main.graph, weights) if int8 else weights
+        of_cells = {name for name in weights if name.startswith(self._cells)}
+        if int8:  # a step's products are too small to repay the scaling
+            in_steps = of_cells & read_by(n for n in main.graph.node if n.op_type == "Loop")
+            weights = quantize(main, weights, exempt={*self._shown.values(), *in_steps})
+        add_in_products(main.graph, of_cells)
         models = {MAIN: main}
         if words := split_off_words(main, self._of_words, weights):
             models[WORDS] = words

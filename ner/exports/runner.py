@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ner import machine
-from ner.preprocessing.batching import Batch, Examples
+from ner.preprocessing.batching import Batch, Examples, minibatches
 
 MAIN, WORDS, WEIGHTS = "model.onnx", "words.onnx", "weights.safetensors"
 SEQUELS = {  # graphs that start from the main one's lattice and path, and their outputs
@@ -43,6 +43,11 @@ class _WithTables(Examples):
     def tokens_at_once(self) -> int:
         usual = int(self.lengths.sum()) // max(1, len(self.lengths))
         return min(max(TOKENS_AT_ONCE, 64 * usual), super().tokens_at_once())
+
+    def minibatches(
+        self, size: int, unit: str, sort: bool = True, random: np.random.Generator | None = None
+    ) -> list[np.ndarray]:
+        return minibatches(self.lengths, size, unit=unit, padding=size // 16)
 
     def batch(self, sentences: np.ndarray, max_length: int | None = None) -> Batch:
         return super().batch(sentences, max_length) | self.tables

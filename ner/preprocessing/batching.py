@@ -32,6 +32,7 @@ def minibatches(
     unit: str = "sentences",
     sort: bool = True,
     random: np.random.Generator | None = None,
+    padding: int = MAX_PADDING,
 ) -> list[np.ndarray]:
     """Every sentence's index in exactly one batch of `batch_size` sentences, or tokens.
 
@@ -50,7 +51,7 @@ def minibatches(
         if by_tokens:
             fits &= real <= batch_size
         if by_tokens and sort:
-            fits &= padded - real <= np.maximum(MAX_PADDING, 4 * candidates)
+            fits &= padded - real <= np.maximum(padding, 4 * candidates)
         size = max(1, int(fits.sum()))
         batches.append(order[start : start + size])
         start += size

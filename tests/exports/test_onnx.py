@@ -148,10 +148,10 @@ def test_words_give_the_same_in_pieces_and_batch_by_batch(exported, name, monkey
         np.testing.assert_allclose(np.vstack(export.probabilities(dev)), expected, atol=1e-4)
 
 
-def test_int8_reaches_each_block_of_a_first_product(exported):
+def test_int8_reaches_the_words_block_of_a_first_product_and_not_the_steps(exported):
     weights = ner.load(exported("every-feature", int8=True)[1]).weights()
-    of_cells = [value for name, value in weights.items() if "/cell/" in name and value.ndim == 2]
-    assert of_cells and all(value.dtype == np.int8 or len(value) == 1 for value in of_cells)
+    assert any("/cell/U_" in name and name.endswith("/0/bytes") for name in weights)
+    assert {value.dtype.name for name, value in weights.items() if "/W_" in name} == {"float32"}
 
 
 def test_a_pickle_needs_no_folder(exported, tmp_path):
