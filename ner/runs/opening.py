@@ -13,6 +13,7 @@ from ner.errors import DataError, ModelError, NerError, SettingsError
 from ner.evaluation.report import entity_texts
 from ner.features.feature import Sources
 from ner.features.featurizer import Featurizer
+from ner.features.hub import pinned
 from ner.portable import command_line
 from ner.runs.deriving import as_derived, derive
 from ner.runs.folder import RunFolder
@@ -83,7 +84,7 @@ def _started(
     if repeat and not sources.get("train") and (split := _changed(data, record["checksums"])):
         logger.warning(f"warning: the {split} data is not what {repeat} records")
 
-    with _explained(None):
+    with _explained(None), pinned(record.get("commits", {})):
         folder = RunFolder.timestamped(config.preset) if path is None else RunFolder(path)
         folder.require_free()  # before the lock, which would leave a file there
         with folder.locked():

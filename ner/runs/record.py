@@ -70,7 +70,8 @@ def record_commits(path: Path) -> None:
     record = read_record(path)
     vectors = (split_dimension(source)[0] for source in record["inputs"]["vectors"])
     names = () if record["inputs"]["init_from"] else (record["settings"]["pretrained"], *vectors)
-    record["commits"] = {name: commit_of(name) for name in names if commit_of(name)}
+    names = (*names, record["inputs"].get("teacher") or "")
+    record["commits"] |= {name: commit_of(name) for name in names if commit_of(name)}
     _write(path, record)
 
 

@@ -150,6 +150,23 @@ def test_a_run_records_the_commit_and_keeps_it_when_resumed(hub):
     assert not hub.asked
 
 
+def test_a_repeated_run_takes_the_recorded_commit_after_the_model_has_moved_on(hub, cli):
+    def repeat(commit, folder):
+        record = {"settings": {"preset": "hmm"}, "commits": {NAME: commit}}
+        Path("config.json").write_text(json.dumps(record))
+        data = ["-dt", "train.conll", "--teacher", NAME, "--unlabelled", "text.txt"]
+        return cli("train", "--config", "config.json", *data, "-m", folder)
+
+    Path("train.conll").write_text("Ada B-PER\nsaw O\nOslo B-LOC\n")
+    Path("text.txt").write_text("Ada in Oslo\n")
+    assert repeat(OLDER, "run").status == 0
+    assert hub.asked and all(OLDER in path for path in hub.asked)
+    assert json.loads(Path("run/config.json").read_text())["commits"] == {NAME: OLDER}
+    assert files.commit_of(NAME) is None  # the pin ends with the run
+    assert "has lost commit cccc" in repeat("c" * 40, "second").err
+    assert "is no full commit" in repeat("../main", "third").err
+
+
 @pytest.mark.parametrize(
     "path",
     [

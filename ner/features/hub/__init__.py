@@ -3,7 +3,7 @@
 The libraries are imported on first use.
 """
 
-from ner.features.hub.files import announce, commit_of, model_file, read_json
+from ner.features.hub.files import announce, commit_of, model_file, pinned, read_json
 from ner.features.hub.names import is_hub_name
 from ner.features.hub.tokenizer import WordPieces, load_tokenizer
 from ner.features.hub.weights import read_shapes, read_weights
@@ -15,6 +15,7 @@ __all__ = [
     "is_hub_name",
     "load_tokenizer",
     "model_file",
+    "pinned",
     "read_json",
     "read_shapes",
     "read_weights",

@@ -2,6 +2,9 @@
 
 import json
 import logging
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from ner.errors import DataError
@@ -73,6 +76,22 @@ def commit_of(name: str) -> str | None:
     return _commits.get(name)
 
 
+@contextmanager
+def pinned(commits: Mapping[str, str]) -> Iterator[None]:
+    """Meanwhile, the models of these names come from these commits."""
+    for name, commit in commits.items():
+        if not re.fullmatch("[0-9a-f]{40}", str(commit)):
+            raise DataError(f'{name}: {commit!r} is no full commit; mend or remove it in "commits"')
+    earlier = {name: _commits[name] for name in commits if name in _commits}
+    _commits.update(commits)
+    try:
+        yield
+    finally:
+        for name in commits:
+            del _commits[name]
+        _commits.update(earlier)
+
+
 def announce(name: str) -> None:
     """Name a model that came from the hub. As a warning, so that a quiet program shows it too."""
     if commit := commit_of(name):
@@ -111,6 +130,8 @@ def _explain(name: str, filename: str, error: BaseException) -> DataError | None
             advice = f"check the spelling, or if it is private, {log_in}"
             return DataError(f"{name}: no such path, and no such model on the hub; {advice}")
         case errors.RevisionNotFoundError():
+            if commit := commit_of(name):
+                return DataError(f"{name} has lost commit {commit[:12]}; for its latest, add @main")
             return DataError(f"{name}: the model has no such revision; check what follows the @")
         case errors.OfflineModeIsEnabled():
             return _Unanswered(f"{name}: {filename} is not in the cache; unset HF_HUB_OFFLINE")
