@@ -15,7 +15,7 @@ from ner.cli.shell import printable
 from ner.errors import ModelError, SettingsError
 from ner.features.templates.attributes import PREVIOUS_TAG
 from ner.features.templates.crossed import CrossedTemplates
-from ner.features.templates.feature import Templates
+from ner.features.templates.feature import TO_TAGS, Templates
 
 if TYPE_CHECKING:
     from ner.features.featurizer import Featurizer
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     if args.top < 1:
         raise SettingsError(f"--top must be at least 1, not {args.top}")
     tagger = ner.load(args.model_path)
-    wanted = ["transitions", "start", "end", "pairs", "firsts"]
+    wanted = ["transitions", "start", "end", "pairs", "firsts", TO_TAGS]
     wanted += [each.name for each in tagger.featurizer.features]
     names = [name for name in wanted if name in tagger.runner.outputs]
     weights = dict(zip(names, tagger.runner.predict_on_batch({}, names), strict=True))
@@ -65,12 +65,19 @@ def _features(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", top: 
         found: Rows = [
             {"tag": tag, "feature": feature.index.name(row + 1), "weight": float(column[row])}
             for feature in scoring
-            for column in [weights[feature.name][1:, k]]  # row 0 is no feature
+            for column in [_for_tag(weights, feature, k)[1:]]  # row 0 is no feature
             for row in _strongest(column, column > 0, top)
         ]
         found += _crossed(weights, featurizer, k, top)
         rows += sorted(found, key=lambda row: -row["weight"])[:top]
     return rows
+
+
+def _for_tag(weights: Mapping[str, np.ndarray], feature: Templates, k: int) -> np.ndarray:
+    """What each feature adds to the score of tag k."""
+    if feature.width and TO_TAGS in weights:
+        return weights[feature.name] @ (weights[TO_TAGS][:, k] * feature.scale)
+    return weights[feature.name][:, k]
 
 
 def _crossed(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", k: int, top: int) -> Rows:

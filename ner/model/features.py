@@ -19,9 +19,9 @@ from ner.features.words import Words
 from ner.model import bert
 from ner.model.backend import Tensor, tf
 from ner.model.context import Context
+from ner.model.feature_table import summed_weights
 from ner.model.layers import dense, weights, zeros
 from ner.model.tuned.cases import Embeddings
-from ner.model.tuned.sparse import summed_rows
 
 CHARACTER_SIZE = 32
 CHARACTER_WINDOW = 3
@@ -102,11 +102,7 @@ def first_pieces(transformer: Transformer, arrays: Arrays, context: Context) -> 
 @add_feature.register
 def feature_weights(templates: Templates, arrays: Arrays, context: Context) -> TagScores:
     """The summed tag weights of each token's hand-made features: [B, T, F] ids → [B, T, K]."""
-    shape = [len(templates.index), len(context.tagset.tags)]
-    name = f"{templates.name.removesuffix('s')}_weights"
-    table = context.shown[templates.name] = zeros(name, shape, (templates.name, "tags"))
-    rate = context.config.input_dropout
-    return TagScores(summed_rows(table, arrays[templates.name], context.dropout, rate))
+    return TagScores(summed_weights(templates, arrays[templates.name], context))
 
 
 @add_feature.register

@@ -9,8 +9,10 @@ from ner.config import read_by, reads
 from ner.corpus.sentence import Corpus
 from ner.errors import TrainingError
 from ner.features.featurizer import Featurizer
+from ner.features.templates.feature import Templates
 from ner.model.backend import new_graph, tf
 from ner.model.checkpoints import Variables
+from ner.model.feature_table import to_carry_over
 from ner.model.runner import SessionRunner, TaggingNetwork
 from ner.preprocessing.batching import Examples
 from ner.tagger import Tagger
@@ -61,7 +63,8 @@ class Fitter:
         runner.start_from_given_values()
         if start:
             origins = featurizer.origins(start.featurizer)
-            self.model.weights.carry_over(self.session, start.weights(), origins)
+            old = to_carry_over(start.weights(), self.model.context, featurizer.feature(Templates))
+            self.model.weights.carry_over(self.session, old, origins)
         self.session.run(on_first_weights)
 
     def add_learning(self) -> list[tf.Operation]:

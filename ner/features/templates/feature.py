@@ -1,7 +1,7 @@
 """Features that a template makes of a token's attributes and its neighbours'."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from ner.config import Config, reads
@@ -11,6 +11,10 @@ from ner.features.templates.index import FeatureIndex
 from ner.preprocessing.batching import Examples
 from ner.preprocessing.words import Text
 
+MOST_WEIGHTS = 14_000_000  # of all features together, unless that leaves each too few
+LEAST_WIDTH = 32
+TO_TAGS = "to_tags"  # the matrix that gives narrow rows' scores: see model/feature_table.py
+
 
 @reads("input_dropout")
 @dataclass(frozen=True)
@@ -19,13 +23,22 @@ class Templates(Feature):
 
     name = "features"
     index: FeatureIndex
+    width: int | None = field(default=None, kw_only=True)  # the most weights that a feature gets
 
     @classmethod
     def create(cls, config: Config, train: Text, sources: Sources) -> Self | None:
         templates = [each for each in config.templates if not beside_previous_tag(each)]
         if not templates:
             return None
-        return cls(FeatureIndex(templates, list(train.columns))).extended(config, train)
+        feature = cls(FeatureIndex(templates, list(train.columns))).extended(config, train)
+        if config.decoder == "hmm":  # which counts its weights, and has few features
+            return feature
+        return replace(feature, width=max(LEAST_WIDTH, MOST_WEIGHTS // len(feature.index)))
+
+    @property
+    def scale(self) -> float:
+        """Of `TO_TAGS`, so that an update moves a narrow row's scores as far as a full one's."""
+        return 5 / (self.width or 1)
 
     def attributes(self, text: Text) -> Mapping[str, Sequence[str]]:
         """What its templates may name beside a word's own attributes: a value for each token."""
@@ -43,11 +56,11 @@ class Templates(Feature):
 
     def save(self) -> Saved:
         parts = ("templates", "columns", "values", "keys")
-        return {"index": {part: getattr(self.index, part) for part in parts}}
+        return {"index": {part: getattr(self.index, part) for part in parts}, "width": self.width}
 
     @classmethod
     def load(cls, saved: Saved) -> Self:
-        return cls(FeatureIndex(**saved["index"]))
+        return cls(FeatureIndex(**saved["index"]), width=saved.get("width"))
 
     def _with_attributes(self, text: Text) -> Text:
         return replace(text, columns=self.attributes(text))
