@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ner import machine
+from ner.capacity import Capacity
 from ner.corpus.reading import Source, read
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
@@ -20,8 +21,6 @@ from ner.preprocessing.answers import Answers
 from ner.preprocessing.batching import Batch, Examples
 from ner.preprocessing.taggings import Taggings, paths_of
 
-BATCH_SCORES = 2**21  # a batch's tokens times the scores that the lattice has for each
-BATCH_TAG_PAIRS = 2**24  # its sentences times K², which one step of Viterbi weighs
 CHUNK_CHARACTERS = 200_000  # `tag_many` reads this far ahead
 MAX_N_BEST = 1000
 _NO_PATH = -1e20  # a log probability below this is that of a path which does not exist
@@ -77,7 +76,8 @@ class Tagger:
         self.featurizer, self.runner = featurizer, runner
         self.config, self.cutter = featurizer.config, featurizer.cutter
         self.source = source  # the run folder or hub model that it was loaded from
-        self._lanes, self._answers = machine.lanes(), Answers(featurizer.tagset)
+        self.capacity, self._answers = Capacity(featurizer), Answers(featurizer.tagset)
+        self._lanes = machine.lanes()
 
     def __reduce__(self) -> tuple:
         return Tagger, (self.featurizer, self.runner, self.source)
@@ -193,6 +193,7 @@ class Tagger:
         lists: bool = True,
     ) -> list:
         """For each sentence, `finish` of its part of these [B, T, ...] outputs, lists or arrays."""
+        self.capacity.require(examples.lengths, all_paths=True)
         results: list = [None] * len(examples.lengths)
 
         def keep(sentences: np.ndarray, _: Batch, found: list[np.ndarray]) -> None:
@@ -206,6 +207,7 @@ class Tagger:
 
     def _per_token(self, examples: Examples, **outputs: type) -> list[np.ndarray]:
         """Each of these [B, T] outputs as [N] of the given type, the sentences end to end."""
+        self.capacity.require(examples.lengths, all_paths=False)
         results: list = [np.empty(examples.lengths.sum(), kind) for kind in outputs.values()]
 
         def keep(sentences: np.ndarray, batch: Batch, found: list[np.ndarray]) -> None:
@@ -225,20 +227,12 @@ class Tagger:
             batch = examples.batch(sentences) | {"n": np.array(n, np.int32)}
             keep(sentences, batch, self.runner.predict_on_batch(batch, outputs))
 
-        batches = self._batches(examples, n)
-        if len(batches) == 1:
-            run(batches[0])
-        else:
+        usual, huge = self.capacity.batches(examples, n)
+        if len(usual) > 1:
             with ThreadPoolExecutor(self._lanes) as threads:
-                list(threads.map(run, batches))
-
-    def _batches(self, examples: Examples, n: int) -> list[np.ndarray]:
-        if len(examples.lengths) == 1:
-            return [np.zeros(1, int)]
-        K = len(self.featurizer.tagset.tags)
-        tokens, most = min(examples.tokens_at_once(), BATCH_SCORES // K), BATCH_TAG_PAIRS // K**2
-        batches, most = examples.minibatches(max(1, tokens // n), "tokens"), max(1, most)
-        return [part for each in batches for part in np.array_split(each, -(-len(each) // most))]
+                list(threads.map(run, usual))
+        for sentences in huge if len(usual) > 1 else usual + huge:
+            run(sentences)
 
     def _predict(self, examples: Examples) -> list[list[str]]:
         [path] = self._per_token(examples, path=np.intp)

@@ -119,12 +119,12 @@ def load_and_preprocess_data(
     """A featurizer with the features that the run asks for, learnt from `train`."""
     for name in config.features:
         look_up("feature", name, {kind.name: kind for kind in FEATURES})
+    tagset = TagSet.empty(train.scheme, config.scheme).extended(train)
     text = replace(_text(config, train.sentences), documents=train.documents(), learning=True)
     features: list[Feature] = []
     for kind in FEATURES:
         if feature := kind.create(config, text, replace(sources or Sources(), features=features)):
             features.append(feature)
-    tagset = TagSet.empty(train.scheme, config.scheme).extended(train)
     return Featurizer(config, features, tagset, cutter or Cutter())
 
 

@@ -8,6 +8,7 @@ from ner.model import gates, lattice, readings
 from ner.model.backend import Tensor, tf
 from ner.model.decoders import CRF, MEMM, Softmax
 from ner.model.network import Network
+from ner.model.tuned.confidence import span_shares
 from ner.model.tuned.viterbi import viterbi
 
 DECODED = ["path", "span_shares", "marginals", "log_probability"]
@@ -49,10 +50,13 @@ class Outputs:
     @property
     def span_shares(self) -> Tensor:
         """[B, T]"""
-        tagset, arguments = self.network.context.tagset, (self._lattice, self.path, self._continues)
-        if self.network.config.constraints and tagset.inner is not LENIENT:
-            return lattice.span_shares(*arguments)
-        return readings.span_shares(*arguments, tf.constant(tagset.same_type()))
+        context, arguments = self.network.context, (self._lattice, self.path)
+        if not context.config.constraints or context.tagset.inner is LENIENT:
+            same_type = tf.constant(context.tagset.same_type())
+            return readings.span_shares(*arguments, self._continues, same_type)
+        if self._lattice.transitions.shape.rank > 2:
+            return lattice.span_shares(*arguments, self._continues)
+        return span_shares(*arguments, context.tagset.continues())
 
     @property
     def marginals(self) -> Tensor:

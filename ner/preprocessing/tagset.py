@@ -9,6 +9,7 @@ from ner.corpus.sentence import Corpus, order_labels
 from ner.errors import DataError
 
 UNLABELLED = -1  # the id of a tag that is unknown
+MAX_TAGS = 2048  # time and memory grow with the square of their number
 
 
 class TagSet:
@@ -31,7 +32,15 @@ class TagSet:
         if (outer is TOKEN) != (self.inner is TOKEN):
             raise DataError("entities and labels for every token don't mix; leave out --init-from")
         inner = BIO if self.inner.merges and not outer.merges else self.inner
-        return TagSet([*self.labels, *labels], outer, inner)
+        grown = TagSet([*self.labels, *labels], outer, inner)
+        if len(grown.tags) > MAX_TAGS:
+            fits_bio = inner is not TOKEN and len(BIO.tags(grown.labels)) <= MAX_TAGS
+            remedy = "train with --scheme bio" if fits_bio else "check --tag-column, or merge some"
+            raise DataError(
+                f"{len(grown.labels):,} labels need {len(grown.tags):,} tags, "
+                f"and a model has at most {MAX_TAGS:,}; {remedy}"
+            )
+        return grown
 
     def vectorize(self, corpus: Corpus) -> np.ndarray:
         """[N] tag ids, where a type that the model lacks counts as the last tag, `O`."""

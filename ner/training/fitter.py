@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ner.capacity import Capacity
 from ner.config import read_by, reads
 from ner.corpus.sentence import Corpus
 from ner.errors import TrainingError
@@ -45,6 +46,8 @@ class Fitter:
         self.examples = featurizer.labelled(train, learning=True)
         self.dev = featurizer.cutter.for_tagging(dev or Corpus([], train.scheme))
         self.dev_examples = featurizer.labelled(self.dev)
+        for examples in (self.examples, self.dev_examples):
+            Capacity(featurizer).require(examples.lengths, all_paths=True)
         with new_graph():
             tf.set_random_seed(self.config.seed)
             self.model = TaggingNetwork(
