@@ -27,5 +27,7 @@ def featurize_windows(
     values: np.ndarray, lengths: np.ndarray, start: ArrayLike, end: ArrayLike, window_size: int = 1
 ) -> np.ndarray:
     """Each token's values between its neighbours': [N] or [N, F] → [N, (2·window_size + 1)·F]."""
+    if window_size == 0:
+        return np.column_stack([values])
     offsets = range(-window_size, window_size + 1)
     return np.column_stack(list(window_iterator(values, lengths, offsets, start, end)))

@@ -26,7 +26,7 @@ class WordVectors:
     """A vector for a word as it is spelled, else for its normalised form, else zeros."""
 
     def __init__(self, words: list[str], table: np.ndarray) -> None:
-        self.words, self.table = words, table
+        self.words, self.table = tuple(words), table  # the garbage collector skips such a tuple
         self._rows = {normalize(word): row for row, word in reversed(list(enumerate(words)))}
         self._rows.update(zip(words, itertools.count()))
 
@@ -41,7 +41,9 @@ class WordVectors:
         rows = self.rows(words)
         vectors = self.table[rows].astype(np.float32)
         vectors[rows < 0] = 0
-        return vectors * _BYTE_STEP if self.table.dtype == np.int8 else vectors
+        if self.table.dtype == np.int8:
+            vectors *= _BYTE_STEP
+        return vectors
 
 
 @reads("word_dropout", "extra_vectors")
@@ -62,7 +64,7 @@ class FrozenVectors(WordFeature):
     def save(self) -> Saved:
         def keys(source: WordVectors | PieceVectors) -> Saved:
             if isinstance(source, WordVectors):
-                return {"words": source.words}
+                return {"words": list(source.words)}
             return {"tokenizer": source.tokenizer_json}
 
         return {"sources": [keys(source) | {"table": source.table} for source in self.sources]}

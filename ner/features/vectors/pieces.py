@@ -46,12 +46,14 @@ class PieceVectors:
     def embed(self, words: Sequence[str]) -> np.ndarray:
         """[len(words), D] in float32; zeros for a word that the tokenizer deletes."""
         pieces = self.pieces(words)
-        counts = np.array([len(ids) for ids in pieces])
-        vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
-        for count in np.unique(counts[counts > 0]):  # words of one length make a rectangle
-            rows = np.flatnonzero(counts == count)
-            columns = np.array([pieces[row] for row in rows]).T  # [count, len(rows)]
-            vectors[rows] = sum(self.table[ids].astype(np.float32) for ids in columns) / int(count)
+        vectors = self.table[[ids[0] if ids else 0 for ids in pieces]].astype(np.float32)
+        rows, place = [row for row, ids in enumerate(pieces) if len(ids) != 1], 1
+        counts = np.array([len(pieces[row]) or np.inf for row in rows], np.float32)
+        longer = rows
+        while longer := [row for row in longer if len(pieces[row]) > place]:
+            vectors[longer] += self.table[[pieces[row][place] for row in longer]]
+            place += 1
+        vectors[rows] /= counts[:, None]
         return vectors
 
     def whole_words(self) -> list[str]:
