@@ -10,7 +10,7 @@ import numpy as np
 from ner.model.backend import Tensor, tf, while_loop
 from ner.model.lattice import Lattice
 
-_FLOOR = 1e-300  # as in `sum_product`
+_FLOOR = 1e-300  # as in `sum_product`, but never added: ONNX Runtime would take that for 0
 
 
 def span_shares(lattice: Lattice, path: Tensor, continues: np.ndarray) -> Tensor:
@@ -66,10 +66,11 @@ def _parting(
         total = tf.reduce_sum(here, axis=2, keepdims=True)
         here /= total
         part = tf.reduce_sum(here * tf.gather(into, tf.gather(ahead, t)), axis=2, keepdims=True)
-        return t + 1, here @ factors + _FLOOR, sums.write(t, total), parts.write(t, part)
+        return t + 1, tf.maximum(here @ factors, _FLOOR), sums.write(t, total), parts.write(t, part)
 
-    floors = tf.zeros_like(lattice.lengths[:, None], tf.float64) + _FLOOR  # [B, 1]
-    arrived = tf.reshape(tf.concat([start, end], axis=0), [2, 1, len(continues)]) + floors
+    edges = tf.reshape(tf.concat([start, end], axis=0), [2, 1, len(continues)])
+    arrived = tf.maximum(edges, _FLOOR) + tf.zeros_like(lattice.lengths[:, None], tf.float64)
     arrays = [tf.TensorArray(tf.float64, T, element_shape=[2, None, 1]) for _ in range(2)]
     sums, parts = while_loop(lambda t, *_: t < T, step, (0, arrived, *arrays))[2:]
-    return tf.squeeze(tf.cumsum(tf.log(sums.stack())) + tf.log(parts.stack() + _FLOOR), 3)
+    sums, parts = sums.stack(), tf.maximum(parts.stack(), _FLOOR)
+    return tf.squeeze(tf.cumsum(tf.log(sums)) + tf.log(parts), 3)

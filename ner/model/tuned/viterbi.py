@@ -37,11 +37,11 @@ def viterbi(lattice: Lattice, follows: np.ndarray) -> Tensor:
     """[B, T], for [K, K] transitions that are impossible wherever `follows` is false."""
     emissions, transitions, start, end = (tf.cast(part, tf.float32) for part in lattice[:4])
     emissions = tf.transpose(emissions, [1, 0, 2])  # [T, B, K], so that a step is in one piece
+    K, T = len(follows), tf.shape(emissions)[0]
     best = _best_arrivals(emissions, transitions, start, blocks_of(follows))
 
-    K, T = len(follows), tf.shape(emissions)[0]
     leading_to = tf.concat([tf.transpose(transitions), end[None]], axis=0)  # row K is the end
-    steps = T - 1 - tf.range(T)
+    steps = tf.range(T - 1, -1, -1)
     ended = tf.cast(steps[:, None] >= lattice.lengths - 1, tf.int64) * K  # [T, B], last step first
 
     def step_back(i: Tensor, following: Tensor, path: tf.TensorArray) -> tuple:
