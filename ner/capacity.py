@@ -6,31 +6,52 @@ Memory grows with a batch's tokens times the scores that the lattice has for eac
 import numpy as np
 
 from ner.corpus.text import MAX_SENTENCE_TOKENS
-from ner.errors import DataError
+from ner.errors import DataError, SettingsError
 from ner.features.featurizer import Featurizer
+from ner.features.templates.attributes import PREVIOUS_TAG
 from ner.features.templates.crossed import CrossedTemplates
 from ner.preprocessing.batching import Examples
 
 SENTENCE_SCORES = 27_000_000
-ENCODER_SCORES = 100  # a preset's encoder takes as much memory for a token as so many scores
+ENCODER_SCORES = 90  # a preset's encoder takes as much memory for a token as so many scores
+ALL_PATHS = 2.5  # times the memory of the best path and its confidence
 BATCH_SCORES = 2**21
 BATCH_TAG_PAIRS = 2**24  # a batch's sentences times K², which one step of Viterbi weighs
+TEXT_TOKENS = 100_000  # a longer text is read in parts, between sentences
 
 
 class Capacity:
     def __init__(self, featurizer: Featurizer) -> None:
         self._tags = self._scores = len(featurizer.tagset.tags)
         if crossed := featurizer.feature(CrossedTemplates):  # each token has its own transitions
-            self._scores *= self._tags * len(crossed.index.templates)
-        self._beside = ENCODER_SCORES * bool(featurizer.config.encoder != "none")
+            self._scores *= self._tags * (2 + len(crossed.index.templates) // 4)
+        self._beside = ENCODER_SCORES * (featurizer.config.encoder != "none")
+
+    def longest(self, all_paths: bool) -> int:
+        """The most tokens in a sentence. Probabilities, n-best and training need `all_paths`."""
+        per_token = self._scores * (ALL_PATHS if all_paths else 1) + self._beside
+        return min(MAX_SENTENCE_TOKENS, int(SENTENCE_SCORES / per_token))
+
+    def problem(self, tokens: int, all_paths: bool) -> str | None:
+        """What is wrong with a sentence of so many tokens, if anything."""
+        if tokens <= (most := self.longest(all_paths)):
+            return None
+        why = f", the limit with {self._tags:,} tags" * (most < MAX_SENTENCE_TOKENS)
+        return f"a sentence of more than {most:,} tokens{why}; split it"
 
     def require(self, lengths: np.ndarray, all_paths: bool) -> None:
-        """Refuse a sentence that is too long. Scores of `all_paths` take twice the best one's."""
-        most = SENTENCE_SCORES // (self._scores * (2 if all_paths else 1) + self._beside)
-        if (longest := lengths.max(initial=0)) > most:
-            raise DataError(
-                f"a sentence of {longest:,} tokens is too long for a model of {self._tags:,} tags; "
-                f"split it into sentences of at most {min(most, MAX_SENTENCE_TOKENS):,}"
+        if problem := self.problem(lengths.max(initial=0), all_paths):
+            raise DataError(problem)
+
+    def require_batches(self, examples: Examples, size: int, unit: str) -> None:
+        """Where each token has its own transitions, a batch of usual size may be too much."""
+        if self._scores == self._tags:
+            return
+        padded = (len(b) * examples.lengths[b].max() for b in examples.minibatches(size, unit))
+        if (tokens := max(padded, default=0)) > self.longest(all_paths=True):
+            raise SettingsError(
+                f"a batch of {tokens:,} tokens is too large for {PREVIOUS_TAG} with {self._tags:,} "
+                "tags; lower --batch-size, or leave out the templates that have it"
             )
 
     def batches(self, examples: Examples, n: int) -> tuple[list[np.ndarray], list[np.ndarray]]:

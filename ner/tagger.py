@@ -10,7 +10,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from ner import machine
-from ner.capacity import Capacity
+from ner.capacity import TEXT_TOKENS, Capacity
+from ner.corpus.cutting.tokenization import Offsets
 from ner.corpus.reading import Source, read
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
@@ -239,19 +240,31 @@ class Tagger:
         return self._answers.tags(path, examples.lengths)
 
     def _find_entities(self, texts: list[str]) -> list[Entities]:
-        cuts = [(n, offsets) for n, text in enumerate(texts) for offsets in self.cutter.split(text)]
+        entities, cuts = [Entities((), text) for text in texts], list[tuple[int, list[Offsets]]]()
+        for n, text in enumerate(texts):
+            size = 0  # counted for each text, so that no other text moves the ends of its parts
+            for offsets in self.cutter.split(text):
+                if size >= TEXT_TOKENS:
+                    self._add_entities(entities, cuts)
+                    cuts, size = [], 0
+                cuts.append((n, offsets))
+                size += len(offsets)
+        self._add_entities(entities, cuts)
+        return entities
+
+    def _add_entities(self, found: list[Entities], cuts: list[tuple[int, list[Offsets]]]) -> None:
+        """Each cut is a sentence: the number of its text, and the offsets of its tokens."""
+        texts = [entities.text for entities in found]
         tokens = ([texts[n][a:b] for a, b in offsets] for n, offsets in cuts)
         examples = self.featurize(tokens, documents=[n for n, _ in cuts])
         path, shares = self._per_token(examples, path=np.intp, span_shares=float)
-        found = (array.tolist() for array in self._answers.spans(path, examples.lengths))
-        entities = [Entities((), text) for text in texts]
+        spans = (array.tolist() for array in self._answers.spans(path, examples.lengths))
         firsts, log_shares = examples.starts.tolist(), shares.tolist()
-        for sentence, first, stop, label in zip(*found, strict=True):
+        for sentence, first, stop, label in zip(*spans, strict=True):
             (n, offsets), before = cuts[sentence], firsts[sentence]
             start, end = offsets[first - before][0], offsets[stop - 1 - before][1]
             confidence = _probability(sum(log_shares[first:stop]))
-            entities[n].append(Entity(start, end, label, texts[n][start:end], confidence))
-        return entities
+            found[n].append(Entity(start, end, label, texts[n][start:end], confidence))
 
 
 def _probability(log_probability: float) -> float:

@@ -21,7 +21,7 @@ from ner.corpus.formats.sides import guess_key
 from ner.corpus.formats.writing import format_columns
 from ner.corpus.raw_text import DOCUMENTS, RawText, TextRecord, find_files, read_many, read_raw_text
 from ner.corpus.sentence import Sentence
-from ner.corpus.text import MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS, error_at, source_name
+from ner.corpus.text import error_at, source_name
 from ner.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def _tag_text(args: argparse.Namespace) -> None:
     first = [] if given == ["-"] else list(islice(texts, 1))  # a bad file fails before the model
     tagger = ner.load(args.model_path)
     in_batches(
-        _checked(tagger, chain(first, texts)),
+        _checked(tagger, chain(first, texts), all_paths=args.n_best is not None),
         partial(_answer, tagger, args.n_best),
         size=BATCH_CHARACTERS // max(1, args.n_best or 1),
         live=is_single and not Path(given[0]).is_file(),
@@ -132,12 +132,15 @@ def _size(path: str) -> int:
     return Path(path).stat().st_size
 
 
-def _checked(tagger: "Tagger", texts: Iterable[tuple[str, RawText]]) -> Iterator[RawText]:
+def _checked(
+    tagger: "Tagger", texts: Iterable[tuple[str, RawText]], all_paths: bool
+) -> Iterator[RawText]:
     """The tagger would refuse a whole batch for one sentence, and could not name its line."""
+    most = tagger.capacity.longest(all_paths)
     for path, raw in texts:
-        sentences = tagger.cutter.split(raw.text) if len(raw.text) > MAX_SENTENCE_TOKENS else ()
-        if any(len(sentence) > MAX_SENTENCE_TOKENS for sentence in sentences):
-            raise error_at(source_name(path), raw.line, TOO_MANY_TOKENS)
+        tokens = max(map(len, tagger.cutter.split(raw.text)), default=0) if raw.text[most:] else 0
+        if problem := tagger.capacity.problem(tokens, all_paths):
+            raise error_at(source_name(path), raw.line, problem)
         yield raw
 
 

@@ -22,6 +22,7 @@ SEQUELS = {  # graphs that start from the main one's lattice and path, and their
 }
 WORDS_AT_ONCE = 512  # so few words, and so few tokens, stay in a core's own cache
 TOKENS_AT_ONCE = 1024
+LONG_SENTENCE = 2048  # tokens
 MAX_TABLES = 2**26  # numbers; with more distinct words than fit, each batch does its own
 
 
@@ -93,7 +94,7 @@ class OnnxRunner:
         return _WithTables(examples.lengths, examples.per_token, tables=by_name)
 
     def predict_on_batch(self, batch: Batch, outputs: Sequence[str]) -> list[np.ndarray]:
-        known = dict(batch)
+        known, options = dict(batch), _run_options(batch)
         if variables := self.graphs.variables.keys() & outputs:
             weights = self.weights()
             known |= {name: weights[self.graphs.variables[name]] for name in variables}
@@ -104,7 +105,7 @@ class OnnxRunner:
                 feed = {each.name: value(each.name) for each in session.get_inputs()}
                 names = [each.name for each in session.get_outputs()]
                 with turn:
-                    known.update(zip(names, session.run(names, feed), strict=True))
+                    known.update(zip(names, session.run(names, feed, options), strict=True))
             return known[name]
 
         return [value(name) for name in outputs]
@@ -134,6 +135,17 @@ class OnnxRunner:
         return onnxruntime.InferenceSession(
             self.graphs.files[file], options, ["CPUExecutionProvider"]
         )
+
+
+def _run_options(batch: Batch) -> Any:
+    """Each graph would keep for good the memory that a long sentence made it take."""
+    if "mask" not in batch or batch["mask"].shape[1] <= LONG_SENTENCE:
+        return None
+    import onnxruntime
+
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    return options
 
 
 def _lengthened(table: np.ndarray, rows: int) -> np.ndarray:

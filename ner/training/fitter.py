@@ -46,8 +46,9 @@ class Fitter:
         self.examples = featurizer.labelled(train, learning=True)
         self.dev = featurizer.cutter.for_tagging(dev or Corpus([], train.scheme))
         self.dev_examples = featurizer.labelled(self.dev)
+        capacity = Capacity(featurizer)
         for examples in (self.examples, self.dev_examples):
-            Capacity(featurizer).require(examples.lengths, all_paths=True)
+            capacity.require(examples.lengths, all_paths=True)
         with new_graph():
             tf.set_random_seed(self.config.seed)
             self.model = TaggingNetwork(
@@ -56,6 +57,8 @@ class Fitter:
             on_first_weights = self.add_learning()
             self.state = Variables(tf.global_variables())  # with the optimiser's
             initialize = tf.global_variables_initializer()
+        if size := self.schedule.batch_size:
+            capacity.require_batches(self.examples, size, self.config.batch_unit)
         runner = SessionRunner(self.model)
         self.session, self.tagger = runner.session, Tagger(featurizer, runner)
 

@@ -188,7 +188,7 @@ def test_spellings_that_share_a_vector_share_a_row(tmp_path):
     (vectors,) = (
         load_and_preprocess_data(config, POST, Sources([path])).feature(FrozenVectors).sources
     )
-    assert vectors.words == ["tea", "Bush", "bush", "lima"]
+    assert vectors.words == ("tea", "Bush", "bush", "lima")
     found = vectors.embed(["TEA", "Bush", "bush", "Lima", "Oslo"])
     assert (found / found[0, 0]).tolist() == [[1, 1], [1, 0], [0, 1], [2, 0], [0, 0]]
 
