@@ -15,6 +15,7 @@ from ner.corpus.text import (
     MAX_EXPANDED_BYTES,
     MAX_LINE_CHARACTERS,
     FilePath,
+    ending,
     error_at,
     read_lines,
     source_name,
@@ -64,7 +65,7 @@ def find_files(paths: Iterable[str]) -> list[str]:
         visible = (file for file in Path(path).rglob("*") if not _is_hidden(file, Path(path)))
         files = sorted(str(file) for file in visible if file.is_file())
         endings = _TEXT_ENDINGS + _JSON_ENDINGS + _SHEET_ENDINGS
-        texts = [file for file in files if _ending(file) in endings]
+        texts = [file for file in files if ending(file) in endings]
         if not texts:
             raise DataError(
                 f"{path} has no file ending in {', '.join(endings[1:])}; name the files"
@@ -115,7 +116,7 @@ def read_raw_text(
             if not line.isspace():
                 break
         first, lines = "".join(line for _, line in head), chain(head, lines)
-        if _ending(source) in _TOKENIZED_ENDINGS or first.lstrip().startswith(DOCUMENT_START):
+        if ending(source) in _TOKENIZED_ENDINGS or first.lstrip().startswith(DOCUMENT_START):
             raise error_at(source, len(head), "this is a tokenized file; give it with -d")
         if not _is_json(source, first):
             if column not in (None, "text"):
@@ -132,21 +133,17 @@ def _needless(flag: str, reason: str) -> SettingsError:
     return SettingsError(f"{flag} would do nothing, as {reason}; leave it out")
 
 
-def _ending(name: str) -> str:
-    return Path(name.lower().removesuffix(".gz")).suffix
-
-
 def _is_hidden(file: Path, folder: Path) -> bool:
     """Excel's lock files start with ~$."""
     return any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
 
 
 def _is_sheet(path: FilePath) -> bool:
-    return _ending(source_name(path)) in _SHEET_ENDINGS or bool(binary_kind(path))
+    return ending(source_name(path)) in _SHEET_ENDINGS or bool(binary_kind(path))
 
 
 def _is_json(name: str, first_line: str) -> bool:
-    return _ending(name) in _JSON_ENDINGS or bool(_OPENS_JSON.fullmatch(first_line))
+    return ending(name) in _JSON_ENDINGS or bool(_OPENS_JSON.fullmatch(first_line))
 
 
 def _holds_records(path: str, encoding: str | None) -> bool:

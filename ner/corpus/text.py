@@ -41,6 +41,11 @@ def source_name(path: FilePath) -> str:
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
+def ending(path: FilePath) -> str:
+    """A file's suffix in lower case, before any `.gz`."""
+    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
 def error_at(source: str, number: int, problem: str, unit: str = "line") -> DataError:
     """An error that points at one line of a file."""
     return DataError(f"{source}, {unit} {number}: {problem}")

@@ -24,6 +24,7 @@ from ner.corpus.text import (
     MAX_SENTENCE_TOKENS,
     TOO_MANY_TOKENS,
     FilePath,
+    ending,
     error_at,
     read_lines,
     source_name,
@@ -126,7 +127,7 @@ def _is_corpus(path: str, encoding: str | None) -> bool:
     """Whether a text file is no prose. `read` cannot tell, as it takes even prose for columns."""
     if binary_kind(path):
         return False
-    if path.lower().removesuffix(".gz").endswith((".conll", ".conllu", ".ann")):
+    if ending(path) in (".conll", ".conllu", ".ann"):
         return True
     with closing(read_lines(path, encoding)) as lines:
         head = list(islice(lines, SAMPLE_LINES))

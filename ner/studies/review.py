@@ -9,7 +9,7 @@ from ner import api, logs, machine
 from ner.corpus.formats.exports import TOOLS
 from ner.corpus.formats.writing import write_texts
 from ner.corpus.reading import ReadOptions, Source, read
-from ner.corpus.text import FilePath
+from ner.corpus.text import FilePath, ending
 from ner.corpus.unlabelled import Unlabelled, as_sources, read_unlabelled
 from ner.errors import SettingsError
 from ner.files import require_new
@@ -84,7 +84,7 @@ def review(
 
 def _check_output(path: Path, force: bool, inputs: list[Any]) -> None:
     """Before the slow work."""
-    if not path.name.lower().removesuffix(".gz").endswith(tuple(TOOLS.values())):
+    if ending(path) not in TOOLS.values():
         raise SettingsError(f"{path}: end the name in .jsonl for doccano, .json for Label Studio")
     if not path.parent.is_dir():
         raise SettingsError(f"there is no folder {path.parent}; make it, or choose another -o")

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from ner.corpus.formats.cells import plain
-from ner.corpus.text import error_at
+from ner.corpus.text import ending, error_at
 
 _JSON_START = re.compile(r'[\s\[]*(\{\s*"[^\t\n]*"\s*:|\[\s*"[^\t\n]*"\s*,\s*\{)')
 _PYTHON_START = re.compile(
@@ -25,7 +25,7 @@ def is_json(source: str, head: Sequence[str]) -> bool:
     """Whether a file is named as JSON, or its first lines open a record."""
     start = "\n".join(line[:10_000] for line in head[:50])
     opens = _JSON_START.match(start) or _PYTHON_START.match(start)
-    return source.lower().endswith((".json", ".jsonl")) or bool(opens)
+    return ending(source) in (".json", ".jsonl") or bool(opens)
 
 
 def parse(lines: Iterable[str], source: str) -> Iterator[tuple[int, Any]]:

@@ -1,10 +1,10 @@
 """What every reader is asked, and the two shapes in which it may answer."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ner.corpus.sentence import LabelledText, Origin, Sentence
+from ner.corpus.text import ending
 
 Record = tuple[int, dict[str, Any]]  # with its line
 
@@ -22,7 +22,7 @@ class Request(NamedTuple):
 
     def ends_with(self, *suffixes: str) -> bool:
         """Whether the file's name has one of these endings, before any `.gz`."""
-        return Path(self.source.lower().removesuffix(".gz")).suffix in suffixes
+        return ending(self.source) in suffixes
 
 
 class Tokens(NamedTuple):

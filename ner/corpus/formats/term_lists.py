@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from ner.corpus.formats.sheets import split_rows
-from ner.corpus.text import FilePath, error_at, read_lines
+from ner.corpus.text import FilePath, ending, error_at, read_lines
 from ner.errors import DataError
 
 MAX_TERM_CHARACTERS = 1000
@@ -17,7 +17,7 @@ def read_terms(path: FilePath, encoding: str | None = None) -> list[tuple[str, s
         if len(line) > MAX_TERM_CHARACTERS:
             problem = f"over {MAX_TERM_CHARACTERS:,} characters; put one term on each line"
             raise error_at(str(path), number, problem)
-    if ".csv" in Path(name.lower()).suffixes:
+    if ending(path) == ".csv":
         separator = max("\t,;", key=lambda mark: sum(mark in line for line in lines[:100]))
         rows = [cells for _, cells in split_rows((f"{line}\n" for line in lines), separator)]
     else:

@@ -10,7 +10,7 @@ from ner.corpus.formats.exports import TOOLS, as_texts, format_texts
 from ner.corpus.formats.grid import DOCUMENT_START
 from ner.corpus.schemes import OUTSIDE, TOKEN
 from ner.corpus.sentence import Corpus, LabelledText, Sentence
-from ner.corpus.text import FilePath
+from ner.corpus.text import FilePath, ending
 from ner.errors import SettingsError
 from ner.files import replacing
 
@@ -73,8 +73,8 @@ def write(corpus: Corpus, path: FilePath, tool: str | None = None) -> None:
     """
     if tool := tool_for(path, tool):
         write_texts(as_texts(corpus), path, tool)
-    elif _ending(path) in _FORMATS:
-        _save(_FORMATS[_ending(path)](corpus), path)
+    elif ending(path) in _FORMATS:
+        _save(_FORMATS[ending(path)](corpus), path)
     else:
         raise SettingsError(f"{path}: unknown format; end the name in {', '.join(_FORMATS)}, .json")
 
@@ -91,13 +91,9 @@ def write_texts(
 
 def tool_for(path: FilePath, tool: str | None) -> str | None:
     """The annotation tool that a file is meant for, if any."""
-    if tool and _ending(path) != TOOLS[tool]:
+    if tool and ending(path) != TOOLS[tool]:
         raise SettingsError(f"{path}: {tool} imports files that end in {TOOLS[tool]}; rename it")
-    return "label-studio" if _ending(path) == TOOLS["label-studio"] else tool
-
-
-def _ending(path: FilePath) -> str:
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    return "label-studio" if ending(path) == TOOLS["label-studio"] else tool
 
 
 def _save(text: str, path: FilePath) -> None:
