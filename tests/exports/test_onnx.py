@@ -149,7 +149,7 @@ def test_words_give_the_same_in_pieces_and_batch_by_batch(exported, name, monkey
 
 
 def test_int8_reaches_the_words_block_of_a_first_product_and_not_the_steps(exported):
-    weights = ner.load(exported("every-feature", int8=True)[1]).weights()
+    weights = ner.load(exported("gru", int8=True)[1]).weights()
     assert any("/cell/U_" in name and name.endswith("/0/bytes") for name in weights)
     assert {value.dtype.name for name, value in weights.items() if "/W_" in name} == {"float32"}
 
