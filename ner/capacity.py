@@ -10,6 +10,7 @@ from ner.errors import DataError, SettingsError
 from ner.features.featurizer import Featurizer
 from ner.features.templates.attributes import PREVIOUS_TAG
 from ner.features.templates.crossed import CrossedTemplates
+from ner.features.templates.feature import Templates
 from ner.preprocessing.batching import Examples
 
 SENTENCE_SCORES = 27_000_000
@@ -17,6 +18,7 @@ ENCODER_SCORES = 90  # a preset's encoder takes as much memory for a token as so
 ALL_PATHS = 2.5  # times the memory of the best path and its confidence
 BATCH_SCORES = 2**21
 BATCH_TAG_PAIRS = 2**24  # a batch's sentences times K², which one step of Viterbi weighs
+CACHED_TAG_PAIRS = 2**17  # so many of those stay in a core's own cache
 TEXT_TOKENS = 100_000  # a longer text is read in parts, between sentences
 
 
@@ -26,6 +28,10 @@ class Capacity:
         if crossed := featurizer.feature(CrossedTemplates):  # each token has its own transitions
             self._scores *= self._tags * (2 + len(crossed.index.templates) // 4)
         self._beside = ENCODER_SCORES * (featurizer.config.encoder != "none")
+        self._sentences = max(1, BATCH_TAG_PAIRS // self._tags**2)
+        if all(isinstance(feature, Templates) for feature in featurizer.features):
+            # No work is shared within a batch, so it need only be worth the loops' steps.
+            self._sentences = min(self._sentences, max(32, CACHED_TAG_PAIRS // self._tags**2))
 
     def longest(self, all_paths: bool) -> int:
         """The most tokens in a sentence. Probabilities, n-best and training need `all_paths`."""
@@ -59,10 +65,9 @@ class Capacity:
         if len(examples.lengths) == 1:
             return [], [np.zeros(1, int)]
         tokens = min(examples.tokens_at_once(), BATCH_SCORES // self._scores)
-        sentences = max(1, BATCH_TAG_PAIRS // self._tags**2)
         usual, huge = list[np.ndarray](), list[np.ndarray]()
         for batch in examples.minibatches(max(1, tokens // n), "tokens"):
             size = int(examples.lengths[batch].max()) * (self._scores + self._beside + n)
-            parts = np.array_split(batch, -(-len(batch) // sentences))
+            parts = np.array_split(batch, -(-len(batch) // self._sentences))
             (huge if size > BATCH_SCORES else usual).extend(parts)
         return usual, huge

@@ -1,6 +1,6 @@
 """Sparse hand-made features: each template gives every token one feature."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, reduce
 from itertools import chain, repeat
 
@@ -17,7 +17,7 @@ _UNKNOWN, _START, _END = range(len(_RESERVED_VALUES))
 _BITS = 63 // MAX_PARTS
 
 # By name: an attribute's values, and the place of each word's or token's among them.
-_Attributes = dict[str, tuple[list[str], np.ndarray]]
+_Attributes = dict[str, tuple[Iterable[str], np.ndarray]]
 
 
 def _sorted_union(old: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -53,7 +53,8 @@ class FeatureIndex:
 
     def extended(self, text: Text) -> "FeatureIndex":
         """With the features of `text` added."""
-        attributes = self._attributes(text)
+        attributes: _Attributes
+        attributes = {n: (list(found), at) for n, (found, at) in self._attributes(text).items()}
         values = dict.fromkeys(chain(self.values, *(found for found, _ in attributes.values())))
         if len(values) + len(_RESERVED_VALUES) > 2**_BITS:
             raise DataError(f"over {2**_BITS:,} words, affixes and shapes; use fewer --templates")
@@ -66,7 +67,7 @@ class FeatureIndex:
         """[N, templates] feature ids."""
         ids = np.zeros((len(self.templates), len(text.tokens)), np.int32)
         for t, (keys, places) in enumerate(self._keys(text, self._attributes(text))):
-            ids[t] = self._lookups[t].ids(keys)[places]
+            self._lookups[t].ids(keys).astype(np.int32).take(places, out=ids[t], mode="wrap")
         return np.ascontiguousarray(ids.T)
 
     def name(self, feature: int) -> str:
@@ -91,7 +92,7 @@ class FeatureIndex:
         wanted = {name: ATTRIBUTES[name] for name in names if name not in self.columns}
         forms = {form: distinct(map(form, text.words)) for form in dict(wanted.values())}
         return {name: distinct(text.columns[name]) for name in names if name in self.columns} | {
-            name: (list(map(attribute, forms[form][0])), forms[form][1])
+            name: (map(attribute, forms[form][0]), forms[form][1])
             for name, (form, attribute) in wanted.items()
         }
 
