@@ -13,7 +13,7 @@ from ner.features.templates.crossed import CrossedTemplates
 from ner.features.templates.feature import Templates
 from ner.preprocessing.batching import Examples
 
-SENTENCE_SCORES = 27_000_000
+SENTENCE_SCORES = 22_000_000
 ENCODER_SCORES = 90  # a preset's encoder takes as much memory for a token as so many scores
 ALL_PATHS = 2.5  # times the memory of the best path and its confidence
 BATCH_SCORES = 2**21

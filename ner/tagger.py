@@ -22,7 +22,7 @@ from ner.preprocessing.answers import Answers
 from ner.preprocessing.batching import Batch, Examples
 from ner.preprocessing.taggings import Taggings, paths_of
 
-CHUNK_CHARACTERS = 200_000  # `tag_many` reads this far ahead
+CHUNK_CHARACTERS = 400_000  # `tag_many` reads this far ahead, and handles each word in it once
 MAX_N_BEST = 1000
 _NO_PATH = -1e20  # a log probability below this is that of a path which does not exist
 

@@ -101,9 +101,10 @@ def test_the_limits_that_the_docs_state():
     def limits(types, **settings):
         return [*map(capacity.Capacity(featurizer(types, **settings)).longest, (False, True))]
 
-    assert limits(4) == limits(4, encoder="recurrent") == [200_000, 200_000]
-    assert limits(66) == [101_886, 40_754]
-    assert limits(66, encoder="recurrent") == [76_056, 35_880]
+    assert limits(4) == [200_000, 200_000]
+    assert limits(4, encoder="recurrent") == [200_000, 166_037]
+    assert limits(66) == [83_018, 33_207]
+    assert limits(66, encoder="recurrent") == [61_971, 29_235]
 
 
 def test_a_sentence_past_the_limit_is_refused_by_its_line(cli, hmm, tmp_path, monkeypatch):

@@ -68,7 +68,9 @@ class Document(Feature):
 
 def _in_documents(text: Text) -> tuple[np.ndarray, np.ndarray]:
     """The tokens whose document has other sentences too, and for each a number of that document."""
-    sentences = np.flatnonzero(text.lengths) if len(text.documents) else np.zeros(0, int)
+    if len(text.documents) < 2:
+        return np.zeros(0, int), np.zeros(0, int)
+    sentences = np.flatnonzero(text.lengths)
     numbers, steps = np.asarray(text.documents, int)[sentences], np.arange(len(sentences))
     opens = np.diff(numbers, prepend=numbers[:1] - 1) != 0
     opens |= (steps - np.maximum.accumulate(steps * opens)) % LONGEST == 0
