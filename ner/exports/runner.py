@@ -98,17 +98,17 @@ class OnnxRunner:
         if variables := self.graphs.variables.keys() & outputs:
             weights = self.weights()
             known |= {name: weights[self.graphs.variables[name]] for name in variables}
+        return [self._value(name, known, options) for name in outputs]
 
-        def value(name: str) -> np.ndarray:
-            if name not in known:
-                session, turn = self._session(self.graphs.outputs[name])
-                feed = {each.name: value(each.name) for each in session.get_inputs()}
-                names = [each.name for each in session.get_outputs()]
-                with turn:
-                    known.update(zip(names, session.run(names, feed, options), strict=True))
-            return known[name]
-
-        return [value(name) for name in outputs]
+    def _value(self, name: str, known: Batch, options: Any) -> np.ndarray:
+        """No closure: one that calls itself keeps a batch's arrays until garbage is collected."""
+        if name not in known:
+            session, turn = self._session(self.graphs.outputs[name])
+            feed = {x.name: self._value(x.name, known, options) for x in session.get_inputs()}
+            names = [each.name for each in session.get_outputs()]
+            with turn:
+                known.update(zip(names, session.run(names, feed, options), strict=True))
+        return known[name]
 
     def weights(self) -> dict[str, np.ndarray]:
         from safetensors.numpy import load

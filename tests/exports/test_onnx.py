@@ -1,5 +1,6 @@
 """Exports to ONNX, of the tiny runs that are stored for every preset."""
 
+import gc
 import json
 import multiprocessing
 import pickle
@@ -152,6 +153,19 @@ def test_int8_reaches_the_words_block_of_a_first_product_and_not_the_steps(expor
     weights = ner.load(exported("gru", int8=True)[1]).weights()
     assert any("/cell/U_" in name and name.endswith("/0/bytes") for name in weights)
     assert {value.dtype.name for name, value in weights.items() if "/W_" in name} == {"float32"}
+
+
+def test_tagging_leaves_nothing_for_the_garbage_collector(exported):
+    """The command line seldom collects, so a cycle would keep every batch's arrays."""
+    export = ner.load(exported("crf")[1])
+    export.tag(TEXT)
+    gc.collect()
+    gc.disable()
+    try:
+        list(export.tag_many(TEXTS))
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_a_pickle_needs_no_folder(exported, tmp_path):
