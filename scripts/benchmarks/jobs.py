@@ -53,7 +53,9 @@ def epochs(bench: Bench) -> Iterator[Row]:
 
 def bilstm_epochs(bench: Bench) -> Iterator[Row]:
     config, files = Config.create("bilstm-crf"), [bench.conll("train"), bench.conll("testa")]
-    sizes = f"2 × {config.hidden_size} units, {config.char_filters} filters / 2 × 200, 50"
+    sizes = (
+        f"2 × {config.hidden_size} units, {config.char_filters} filters, documents / 2 × 200, 50"
+    )
     yield _epochs(bench, "bilstm-crf", files, bench.vectors, sizes)
 
 

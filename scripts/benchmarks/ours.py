@@ -57,6 +57,11 @@ def tag_tokens(model: str, sentences: Sentences) -> Side:
     yield from passes(ner.load(model).tag_tokens, [sentences], "tags")
 
 
+def tag_documents(model: str, path: str) -> Side:
+    """The same, from a corpus that tells which sentences make a document."""
+    yield from passes(ner.load(model).tag_tokens, [ner.read(path)], "tags")
+
+
 def tag_texts(model: str, texts: list[str]) -> Side:
     tagger = ner.load(model)
     yield from passes(lambda texts: list(tagger.tag_many(texts)), [texts])

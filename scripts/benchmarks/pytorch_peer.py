@@ -84,7 +84,7 @@ def epochs(train: str, dev: str, vectors: list[str], count: int, preset: str) ->
 
     torch.manual_seed(0)
     torch.set_flush_denormal(True)  # as TensorFlow does; Adam's decaying moments are slow otherwise
-    config, corpus = Config.create(preset), ner.read(train)
+    config, corpus = Config.create(preset, document_size=0), ner.read(train)
     featurizer = load_and_preprocess_data(config, corpus, Sources(vectors))
     examples = featurizer.labelled(corpus)
     model, run = (_bilstm_crf if config.decoder == "crf" else _assignment_model)(featurizer)

@@ -22,7 +22,7 @@ def _run(bench: Bench, preset: str) -> Path:
 
 
 def tagging(bench: Bench) -> Iterator[Row]:
-    """Tokens in and tags out, on the test set."""
+    """Tokens in and tags out, on the test set. Sentences stand alone, unless a row says not."""
     sentences = tokens(bench.test)
     they = side(crfsuite_peer.tag_tokens, model=bench.crfsuite(), sentences=sentences)
 
@@ -33,6 +33,9 @@ def tagging(bench: Bench) -> Iterator[Row]:
     for preset in TAGGERS:
         yield row(preset, bench.exported(_run(bench, preset)))
     for preset in NETWORKS:
+        model = bench.exported(_run(bench, preset))
+        we = side(ours.tag_documents, model=model, path=bench.conll("testb"))
+        yield bench.compare(f"`{preset}` tagging documents", we, "CRFsuite", they, gold=bench.test)
         yield row(preset, bench.exported(_run(bench, preset), int8=True), ", `--int8`")
     for preset in ("crf", "bilstm-crf"):
         yield row(preset, _run(bench, preset), ", on TensorFlow")

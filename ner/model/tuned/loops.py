@@ -87,7 +87,6 @@ def _loop_by_hand(cell: Cell, by_hand: ByHand, x: Named, W: Named) -> Tensor:
     Autodiff would add up each `W`'s gradient from a small product per step. Here the backward
     loop only passes the state's gradient along, and one large product follows it.
     """
-
     loop = classic_loop() or while_loop
 
     @tf.custom_gradient
