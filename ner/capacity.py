@@ -14,7 +14,8 @@ from ner.features.templates.feature import Templates
 from ner.preprocessing.batching import Examples
 
 SENTENCE_SCORES = 22_000_000
-ENCODER_SCORES = 90  # a preset's encoder takes as much memory for a token as so many scores
+# At its preset's size, an encoder takes as much memory for a token as so many scores.
+ENCODER_SCORES, ATTENTION_SCORES = 90, 500
 ALL_PATHS = 2.5  # times the memory of the best path and its confidence
 BATCH_SCORES = 2**21
 BATCH_TAG_PAIRS = 2**24  # a batch's sentences times K², which one step of Viterbi weighs
@@ -27,7 +28,9 @@ class Capacity:
         self._tags = self._scores = len(featurizer.tagset.tags)
         if crossed := featurizer.feature(CrossedTemplates):  # each token has its own transitions
             self._scores *= self._tags * (2 + len(crossed.index.templates) // 4)
-        self._beside = ENCODER_SCORES * (featurizer.config.encoder != "none")
+        config = featurizer.config
+        attends = config.encoder == "transformer" or config.pretrained
+        self._beside = ATTENTION_SCORES if attends else ENCODER_SCORES * (config.encoder != "none")
         self._sentences = max(1, BATCH_TAG_PAIRS // self._tags**2)
         if all(isinstance(feature, Templates) for feature in featurizer.features):
             # No work is shared within a batch, so it need only be worth the loops' steps.

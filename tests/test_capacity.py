@@ -103,6 +103,7 @@ def test_the_limits_that_the_docs_state():
 
     assert limits(4) == [200_000, 200_000]
     assert limits(4, encoder="recurrent") == [200_000, 166_037]
+    assert limits(4, encoder="transformer") == [42_553, 40_552]
     assert limits(66) == [83_018, 33_207]
     assert limits(66, encoder="recurrent") == [61_971, 29_235]
 
