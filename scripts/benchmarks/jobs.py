@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from zlib import crc32
 
 import ner
 from benchmarks import crfsuite_peer, ours, pytorch_peer, seqeval_peer, transformers_peer
@@ -14,6 +15,7 @@ from benchmarks.sweeps import sweep
 from benchmarks.tagging import SIZES, first_line, many_tags, other_inputs, tagging, text
 from ner.config import Config
 from ner.corpus.schemes import BIO
+from ner.corpus.sentence import Corpus
 from ner.features.language import ENGLISH
 from ner.features.vectors.sources import is_model
 from ner.runs.folder import RunFolder
@@ -89,6 +91,27 @@ def crf(bench: Bench) -> Iterator[Row]:
     yield Row("`crf`, from files to CRFsuite's dev F1", our, "CRFsuite", their, SIZES["crf"])
 
 
+def _in_66_types(corpus: Corpus) -> Corpus:
+    """As many as Few-NERD has. A hash of its text sends each entity to a part of its type."""
+    parts, tags = {"PER": 17, "ORG": 17, "LOC": 16, "MISC": 16}, []
+    for sentence, spans in zip(corpus, corpus.spans(), strict=True):
+        hashes = (crc32(" ".join(sentence.tokens[a:b]).encode()) for a, b, _ in spans)
+        pairs = zip(spans, hashes, strict=True)
+        split = [span._replace(label=f"{span.label}{n % parts[span.label]}") for span, n in pairs]
+        tags.append(BIO.encode(split, len(sentence.tokens)))
+    return corpus.with_tags(tags, BIO)
+
+
+def many_types(bench: Bench) -> Iterator[Row]:
+    """Whole processes, each with its own default length of training."""
+    train, dev = (_in_66_types(ner.read(bench.conll(name))) for name in ("train", "testa"))
+    files = {"train": bench.write(train), "dev": bench.write(dev)}
+    flags = "--preset", "crf", "-dt", files["train"], "-dd", files["dev"]
+    we = map(_with_dev_f1, _trainings(bench, *flags))
+    they = side(crfsuite_peer.train, **files, model=bench.new_path())
+    yield bench.compare("`crf` with 66 types, from files", we, "CRFsuite", they, SIZES["crf"], dev)
+
+
 def bert(bench: Bench) -> Iterator[Row]:
     config, dice = Config.create("bert"), random.Random(0)
     train = dice.sample(ner.read(bench.conll("train")).in_scheme(BIO).sentences, BERT_SENTENCES)
@@ -157,5 +180,5 @@ Job = Callable[[Bench], Iterator[Row]]
 
 # Only short jobs are run again on one core. A round of a long one takes minutes, so it has fewer.
 SHORT: list[Job] = [epochs, bilstm_epochs, tagging, other_inputs, many_tags, text, bert_int8]
-LONG: list[Job] = [static, crf, bert, small_corpora, commands, sweep]
+LONG: list[Job] = [static, crf, many_types, bert, small_corpora, commands, sweep]
 JOBS = {job.__name__: job for job in (*SHORT, first_line, scoring, *LONG)}

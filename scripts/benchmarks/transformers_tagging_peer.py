@@ -82,7 +82,8 @@ def _tagger(name: str, logits: Callable[[dict], np.ndarray]) -> Callable[[Senten
     )
 
     def tag(sentences: Sentences) -> list:
-        encoded, tags = tokenizer(sentences, is_split_into_words=True), [[]] * len(sentences)
+        encoded = tokenizer(sentences, is_split_into_words=True)
+        tags: Sentences = [[]] * len(sentences)
         order = np.argsort([len(ids) for ids in encoded["input_ids"]], kind="stable")
         for chosen in np.split(order, range(BATCH_SIZE, len(order), BATCH_SIZE)):
             inputs = {name: [encoded[name][s] for s in chosen] for name in INPUTS}
