@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ner.errors import DataError, ModelError, NerError, SettingsError, TrainingError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from ner import inside

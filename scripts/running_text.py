@@ -129,7 +129,7 @@ def print_tagging(tagger: "ner.Tagger", corpus: Corpus) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path)
-    parser.add_argument("-m", "--model-path", metavar="MODEL", help="a run folder or a hub model")
+    parser.add_argument("-m", "--model-path", metavar="MODEL", help="as for `tag`")
     args = parser.parse_args()
     corpora = [ner.read(path) for path in args.corpora]
     tagger = ner.load(args.model_path) if args.model_path else None

@@ -9,7 +9,7 @@ from ner.runs.exporting import FORMATS, export_tagger
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_flag(parser)
+    add_model_flag(parser, "a run folder or a hub model")
     add = parser.add_argument
     add("out", metavar="OUT", type=Path, help="a new folder")
     add(

@@ -6,11 +6,11 @@ from ner.corpus.raw_text import DOCUMENTS
 from ner.corpus.reading import ReadOptions
 
 
-def add_model_flag(parser: argparse.ArgumentParser) -> None:
+def add_model_flag(
+    parser: argparse.ArgumentParser, meaning: str = "a run folder, an export or a hub model"
+) -> None:
     """Add the flag of every verb that uses a trained tagger."""
-    parser.add_argument(
-        "-m", "--model-path", metavar="MODEL", required=True, help="a run folder or a hub model"
-    )
+    parser.add_argument("-m", "--model-path", metavar="MODEL", required=True, help=meaning)
 
 
 def add_column_flag(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +47,6 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--tag-names",
         metavar="NAMES",
-        type=lambda names: [name.strip() for name in names.split(",")],
         help="what integer tags stand for, from 0 up, such as O,B-PER,I-PER",
     )
 

@@ -70,7 +70,7 @@ def read(
         encoding: needed only for a file that is not Unicode, such as "cp1252".
         token_column, tag_column: a number from 1, a header's name or a JSON key; needed only
             where an error asks for it.
-        tag_names: what integer tags stand for, from 0 up.
+        tag_names: what integer tags stand for, from 0 up; a list, or as in "O,B-PER,I-PER".
         feature_columns: columns or keys that must be there, and are neither tokens nor tags.
             Each sentence's `columns` holds them, and all the others.
         labelled: if false, tags are optional; where they are missing or unclear, every
@@ -178,6 +178,8 @@ def _load(
     else:
         named = source_name(source) if isinstance(source, str | os.PathLike) else "the data"
         request = Request(named, wanted, **options)
+        if isinstance(names := request.tag_names, str):
+            request = request._replace(tag_names=[name.strip() for name in names.split(",")])
         corpora = [_corpus(found, request) for found in _find(source, request)]
         if not corpora[0].sentences:
             raise DataError(f"{named}: no sentences; check that this is the right data")

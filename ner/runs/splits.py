@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import reduce
 from pathlib import Path
 
@@ -149,14 +150,15 @@ def joined(parts: list[Corpus]) -> Corpus:
 
 def _held_out(corpus: Corpus, share: float) -> tuple[Corpus, Corpus]:
     """Split off dev data in runs of sentences, since neighbours share their names."""
-    one_in = round(1 / share)
-    if len(corpus) < one_in:
+    exact = Fraction(str(share))
+    if len(corpus) * exact < 1:
         raise DataError(f"{corpus.source} is too small to hold out dev data; give --held-out 0")
-    run = max(1, len(corpus) // (one_in * 20))
+    run = max(1, len(corpus) * exact // 20)
     parts: tuple[list[Sentence], list[Sentence]] = [], []
     for index, sentence in enumerate(corpus):
-        parts[index // run % one_in == one_in - 1].append(sentence)
-    name = f"{1 / one_in:.0%} held out from {corpus.source}"
+        is_dev = index // run * exact % 1 + exact >= 1  # where the share adds up to another run
+        parts[is_dev].append(sentence)
+    name = f"{share:.0%} held out from {corpus.source}"
     return replace(corpus, sentences=parts[0]), replace(corpus, sentences=parts[1], source=name)
 
 

@@ -172,6 +172,7 @@ def test_unknown_header_names_are_asked_for(file):
 )
 def test_integer_tags_need_their_names(file, text):
     assert pairs(read(file(text), tag_names=NAMES)) == EXPECTED
+    assert pairs(read(file(text), tag_names=", ".join(NAMES))) == EXPECTED
     for names in (None, NAMES[:-1]):
         with pytest.raises(DataError, match="--tag-names"):
             read(file(text), tag_names=names)

@@ -55,10 +55,11 @@ def test_with_no_data_it_is_the_sample():
     assert len(splits.train) > len(splits.dev) > 100
 
 
-def test_a_tenth_is_held_out_and_nothing_is_lost():
-    splits = Splits.read(Inputs([PAIRS], held_out=0.1))
+@pytest.mark.parametrize("share", [0.1, 0.15, 0.3, 0.4, 0.5])
+def test_the_share_is_held_out_and_nothing_is_lost(share):
+    splits = Splits.read(Inputs([PAIRS], held_out=share))
     train, dev = ([int(s.tokens[2]) for s in part] for part in (splits.train, splits.dev))
-    assert len(dev) == 40
+    assert len(dev) == pytest.approx(400 * share, rel=0.05)
     assert sorted(train + dev) == list(range(400))
     with pytest.raises(DataError, match="give --held-out 0"):
         Splits.read(Inputs([PAIRS[:9]], held_out=0.1))
