@@ -17,10 +17,17 @@ SENTENCE_SCORES = 22_000_000
 # At its preset's size, an encoder takes as much memory for a token as so many scores.
 ENCODER_SCORES, ATTENTION_SCORES = 90, 500
 ALL_PATHS = 2.5  # times the memory of the best path and its confidence
+MAX_N_BEST = 1000
+N_BEST_TOKENS = 1_000_000  # a sentence's tokens, times the paths that are asked for
 BATCH_SCORES = 2**21
 BATCH_TAG_PAIRS = 2**24  # a batch's sentences times K², which one step of Viterbi weighs
 CACHED_TAG_PAIRS = 2**17  # so many of those stay in a core's own cache
 TEXT_TOKENS = 100_000  # a longer text is read in parts, between sentences
+
+
+def check_n_best(n: int) -> None:
+    if not 1 <= n <= MAX_N_BEST:
+        raise SettingsError(f"--n-best must be from 1 to {MAX_N_BEST}, not {n}")
 
 
 class Capacity:
@@ -36,20 +43,22 @@ class Capacity:
             # No work is shared within a batch, so it need only be worth the loops' steps.
             self._sentences = min(self._sentences, max(32, CACHED_TAG_PAIRS // self._tags**2))
 
-    def longest(self, all_paths: bool) -> int:
-        """The most tokens in a sentence. Probabilities, n-best and training need `all_paths`."""
+    def longest(self, all_paths: bool, n: int = 1) -> int:
+        """The most tokens in a sentence. Probabilities, `n` best and training need `all_paths`."""
         per_token = self._scores * (ALL_PATHS if all_paths else 1) + self._beside
-        return min(MAX_SENTENCE_TOKENS, int(SENTENCE_SCORES / per_token))
+        return min(MAX_SENTENCE_TOKENS, int(SENTENCE_SCORES / per_token), N_BEST_TOKENS // n)
 
-    def problem(self, tokens: int, all_paths: bool) -> str | None:
+    def problem(self, tokens: int, all_paths: bool, n: int = 1) -> str | None:
         """What is wrong with a sentence of so many tokens, if anything."""
-        if tokens <= (most := self.longest(all_paths)):
+        if tokens <= (most := self.longest(all_paths, n)):
             return None
+        if tokens <= self.longest(all_paths):
+            return f"a sentence of more than {most:,} tokens; split it, or lower --n-best"
         why = f", the limit with {self._tags:,} tags" * (most < MAX_SENTENCE_TOKENS)
         return f"a sentence of more than {most:,} tokens{why}; split it"
 
-    def require(self, lengths: np.ndarray, all_paths: bool) -> None:
-        if problem := self.problem(lengths.max(initial=0), all_paths):
+    def require(self, lengths: np.ndarray, all_paths: bool, n: int = 1) -> None:
+        if problem := self.problem(lengths.max(initial=0), all_paths, n):
             raise DataError(problem)
 
     def require_batches(self, examples: Examples, size: int, unit: str) -> None:

@@ -10,12 +10,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from ner import machine
-from ner.capacity import TEXT_TOKENS, Capacity
+from ner.capacity import TEXT_TOKENS, Capacity, check_n_best
 from ner.corpus.cutting.tokenization import Offsets
 from ner.corpus.reading import Source, read
 from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, TOO_MANY_TOKENS
-from ner.errors import DataError, SettingsError
+from ner.errors import DataError
 from ner.evaluation.notebook import entities_html
 from ner.features.featurizer import Featurizer
 from ner.preprocessing.answers import Answers
@@ -23,7 +23,6 @@ from ner.preprocessing.batching import Batch, Examples
 from ner.preprocessing.taggings import Taggings, paths_of
 
 CHUNK_CHARACTERS = 400_000  # `tag_many` reads this far ahead, and handles each word in it once
-MAX_N_BEST = 1000
 _NO_PATH = -1e20  # a log probability below this is that of a path which does not exist
 
 Sentences = Iterable[Sequence[str] | Sentence]
@@ -132,11 +131,8 @@ class Tagger:
 
     def n_best(self, sentences: Sentences, n: int) -> list[list[tuple[list[str], float]]]:
         """For each sentence, up to `n` tag sequences and their probabilities, the best first."""
-        if not 1 <= n <= MAX_N_BEST:
-            raise SettingsError(f"--n-best must be from 1 to {MAX_N_BEST}, not {n}")
+        check_n_best(n)
         answer, examples = self.featurizer.tagset.answer, self.featurize(sentences)
-        if examples.lengths.max(initial=0) * n > MAX_SENTENCE_TOKENS * 5:
-            raise DataError(f"a sentence is too long for its {n} best; lower --n-best or split it")
 
         def alternatives(steps: list, log_probs: list) -> list[tuple[list[str], float]]:
             if not steps:
@@ -194,7 +190,7 @@ class Tagger:
         lists: bool = True,
     ) -> list:
         """For each sentence, `finish` of its part of these [B, T, ...] outputs, lists or arrays."""
-        self.capacity.require(examples.lengths, all_paths=True)
+        self.capacity.require(examples.lengths, all_paths=True, n=n)
         results: list = [None] * len(examples.lengths)
 
         def keep(sentences: np.ndarray, _: Batch, found: list[np.ndarray]) -> None:

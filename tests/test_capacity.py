@@ -127,6 +127,12 @@ def test_a_sentence_past_the_limit_is_refused_by_its_line(cli, hmm, tmp_path, mo
     assert "2: a sentence of more than 50" in error_line(result) and "Oslo" in result.out
 
 
+def test_a_sentence_too_long_for_its_n_best_is_refused_by_its_line(cli, hmm, tmp_path):
+    (tmp_path / "in.txt").write_text("Oslo\n" + "a " * 1001)
+    message = error_line(cli("tag", "-m", hmm, tmp_path / "in.txt", "--n-best", 1000))
+    assert "2: a sentence of more than 1,000 tokens; split it, or lower --n-best" in message
+
+
 def test_a_batch_with_too_many_transitions_is_refused():
     made = featurizer(66, templates=["tag[-1]+case[0]"])
     examples, limits = made.labelled(ner.read(corpus(66))), capacity.Capacity(made)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import ner
+from ner.capacity import check_n_best
 from ner.cli.flags import add_column_flag, add_model_flag, add_reading_flags
 from ner.cli.model_data import read_for_model
 from ner.cli.streaming import in_batches
@@ -20,8 +21,10 @@ from ner.corpus.formats.sheets import binary_kind
 from ner.corpus.formats.sides import guess_key
 from ner.corpus.formats.writing import format_columns
 from ner.corpus.raw_text import DOCUMENTS, RawText, TextRecord, find_files, read_many, read_raw_text
-from ner.corpus.sentence import Sentence
+from ner.corpus.schemes import BIO
+from ner.corpus.sentence import Corpus, Sentence
 from ner.corpus.text import error_at, source_name
+from ner.corpus.unlabelled import in_chunks
 from ner.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -52,6 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.n_best is not None:
+        check_n_best(args.n_best)
     if args.data is None:
         _refuse(args, ["token_column", "tag_column", "tag_names"], "is for a corpus given with -d")
         _tag_text(args)
@@ -87,8 +92,7 @@ def _tag_corpus(args: argparse.Namespace) -> None:
     if args.n_best is None:
         _write(format_columns(tagger.tag_corpus(corpus)))
         return
-    sentences = iter(tagger.cutter.for_tagging(corpus))
-    while some := list(islice(sentences, 256)):
+    for some in in_chunks(tagger.cutter.for_tagging(corpus)):
         _write(json_lines(_alternatives(tagger, some, args.n_best)))
 
 
@@ -107,9 +111,9 @@ def _tag_text(args: argparse.Namespace) -> None:
     first = [] if given == ["-"] else list(islice(texts, 1))  # a bad file fails before the model
     tagger = ner.load(args.model_path)
     in_batches(
-        _checked(tagger, chain(first, texts), all_paths=args.n_best is not None),
+        _checked(tagger, chain(first, texts), args.n_best),
         partial(_answer, tagger, args.n_best),
-        size=BATCH_CHARACTERS // max(1, args.n_best or 1),
+        size=BATCH_CHARACTERS // (args.n_best or 1),
         live=is_single and not Path(given[0]).is_file(),
     )
 
@@ -133,13 +137,14 @@ def _size(path: str) -> int:
 
 
 def _checked(
-    tagger: "Tagger", texts: Iterable[tuple[str, RawText]], all_paths: bool
+    tagger: "Tagger", texts: Iterable[tuple[str, RawText]], n_best: int | None
 ) -> Iterator[RawText]:
     """The tagger would refuse a whole batch for one sentence, and could not name its line."""
-    most = tagger.capacity.longest(all_paths)
+    all_paths, n = n_best is not None, n_best or 1
+    most = tagger.capacity.longest(all_paths, n)
     for path, raw in texts:
         tokens = max(map(len, tagger.cutter.split(raw.text)), default=0) if raw.text[most:] else 0
-        if problem := tagger.capacity.problem(tokens, all_paths):
+        if problem := tagger.capacity.problem(tokens, all_paths, n):
             raise error_at(source_name(path), raw.line, problem)
         yield raw
 
@@ -150,13 +155,13 @@ def _answer(tagger: "Tagger", n_best: int | None, texts: list[RawText]) -> None:
         for raw, answer in zip(texts, answers, strict=True):
             offsets = tagger.cutter.split(text := raw.text)
             sentences = [Sentence([text[a:b] for a, b in tokens]) for tokens in offsets]
-            found = _alternatives(tagger, sentences, n_best)
+            found = _alternatives(tagger, Corpus(sentences, BIO, unmarked=frozenset()), n_best)
             key = "predicted_sentences" if "sentences" in raw.record else "sentences"
             answer[key] = [f | {"offsets": s} for f, s in zip(found, offsets, strict=True)]
     _write(json_lines(answers))
 
 
-def _alternatives(tagger: "Tagger", sentences: list[Sentence], n: int) -> list[dict[str, Any]]:
+def _alternatives(tagger: "Tagger", sentences: Corpus, n: int) -> list[dict[str, Any]]:
     return [
         {
             "tokens": list(sentence.tokens),

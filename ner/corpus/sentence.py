@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from functools import cached_property
+from itertools import count, groupby
 from numbers import Integral
 from typing import Any, NamedTuple, overload
 
@@ -113,6 +114,9 @@ class Corpus:
     origin: Origin = field(default=Origin(), compare=False)
     # Of raw text: what the sentences were cut from. A sentence's `document` is an index here.
     texts: Sequence[LabelledText] = field(default=(), compare=False, repr=False)
+    # The `document` numbers that only stand for a file with no boundaries, whose sentences may be
+    # unrelated. It is given where a corpus was cut or joined, as the numbers then no longer tell.
+    unmarked: frozenset[int] | None = field(default=None, compare=False)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -151,7 +155,11 @@ class Corpus:
         indices = [every[pick] for pick in picks]
         if self.texts:
             return self._with_own_texts(indices)
-        return replace(self, sentences=[self.sentences[index] for index in indices])
+        return self.part([self.sentences[index] for index in indices])
+
+    def part(self, sentences: Sequence[Sentence]) -> "Corpus":
+        """Some of its sentences. A document stays one, even if no other is left."""
+        return replace(self, sentences=sentences, unmarked=self.not_documents)
 
     def _with_own_texts(self, indices: Sequence[int]) -> "Corpus":
         """These sentences, with no more of the raw text than theirs: it may be cut again."""
@@ -191,10 +199,21 @@ class Corpus:
         """Where a sentence stands, for a message."""
         return f"{self.source}, line {sentence.line}" if sentence.line else self.source
 
+    @cached_property
+    def not_documents(self) -> frozenset[int]:
+        """`unmarked`, or else the one number of tokens that have no boundary between them."""
+        if self.unmarked is not None:
+            return self.unmarked
+        numbers = frozenset(sentence.document for sentence in self)
+        return frozenset() if self.texts or len(numbers) > 1 else numbers
+
     def documents(self) -> list[int]:
-        """Each sentence's document; empty for tokens with no boundary, as then none is known."""
-        numbers = [sentence.document for sentence in self]
-        return numbers if self.texts or len(set(numbers)) > 1 else []
+        """Each sentence's document, where one in none stands alone; empty if none is known."""
+        numbers, unmarked = [sentence.document for sentence in self], self.not_documents
+        if unmarked.issuperset(numbers):
+            return []
+        unused = count(max(numbers) + 1)
+        return [next(unused) if number in unmarked else number for number in numbers]
 
     def with_tags(self, tags: Iterable[Sequence[str]], scheme: Scheme) -> "Corpus":
         """The same text under other tags, such as a tagger's guesses."""

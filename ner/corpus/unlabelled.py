@@ -92,7 +92,7 @@ def in_chunks(corpus: Corpus) -> Iterator[Corpus]:
         if end < len(corpus) and documents and documents[end] == documents[end - 1]:
             continue
         if end - start >= CHUNK_SENTENCES or end == len(corpus):
-            yield replace(corpus, sentences=corpus.sentences[start:end])
+            yield corpus.part(corpus.sentences[start:end])
             start = end
 
 

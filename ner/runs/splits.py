@@ -130,22 +130,23 @@ def _check_same_task(train: Corpus, other: Corpus) -> None:
 
 
 def joined(parts: list[Corpus]) -> Corpus:
-    """One corpus in the first scheme that holds all its spans; each part starts a document."""
+    """One corpus in the first scheme that holds all its spans; no document spans two parts."""
     scheme = min((part.scheme for part in parts), key=lambda scheme: scheme.merges)
     sentences: list[Sentence] = []
-    texts = []
+    texts, unmarked = [], set[int]()
     for part in parts:
         _check_same_task(parts[0], part)
         numbers = [*dict.fromkeys(s.document for s in part)] if part.texts else []
-        first = sentences[-1].document + 1 if sentences else 0
+        first = max((sentence.document for sentence in sentences), default=-1) + 1
         renumbered = {number: first + rank for rank, number in enumerate(numbers)}
         as_it_is = part.scheme is scheme and not sentences
         for s in part if as_it_is else part.in_scheme(scheme):
             number = renumbered.get(s.document, first + s.document)
             sentences.append(s if number == s.document else replace(s, document=number))
         texts += [part.texts[number] for number in numbers]
+        unmarked |= {first + number for number in part.not_documents & {s.document for s in part}}
     source, all_raw = " + ".join(part.source for part in parts), all(p.texts for p in parts)
-    return Corpus(sentences, scheme, source, texts=texts if all_raw else ())
+    return Corpus(sentences, scheme, source, texts=texts * all_raw, unmarked=frozenset(unmarked))
 
 
 def _held_out(corpus: Corpus, share: float) -> tuple[Corpus, Corpus]:
@@ -159,11 +160,11 @@ def _held_out(corpus: Corpus, share: float) -> tuple[Corpus, Corpus]:
         is_dev = index // run * exact % 1 + exact >= 1  # where the share adds up to another run
         parts[is_dev].append(sentence)
     name = f"{share:.0%} held out from {corpus.source}"
-    return replace(corpus, sentences=parts[0]), replace(corpus, sentences=parts[1], source=name)
+    return corpus.part(parts[0]), replace(corpus.part(parts[1]), source=name)
 
 
 def _unseen(dev: Corpus, train: Corpus) -> Corpus | None:
     """Without the sentences that training has too, whose scores would flatter the model."""
     seen = {tuple(sentence.tokens) for sentence in train}
     sentences = [sentence for sentence in dev if tuple(sentence.tokens) not in seen]
-    return replace(dev, sentences=sentences) if sentences else None
+    return dev.part(sentences) if sentences else None

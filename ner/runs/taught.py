@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import repeat
 
 from ner.corpus.schemes import SCHEMES
 from ner.corpus.sentence import Corpus, Sentence
@@ -10,9 +11,9 @@ from ner.corpus.sentence import Corpus, Sentence
 def format_taught(corpus: Corpus, feature_columns: Sequence[str]) -> str:
     """A record for each sentence, with those of its columns that the model reads."""
     lines = []
-    for sentence in corpus:
+    for sentence, document in zip(corpus, corpus.documents() or repeat(0), strict=False):
         record = {"tokens": list(sentence.tokens), "tags": list(sentence.tags)}
-        place = {"document": sentence.document, "scheme": corpus.scheme.name}
+        place = {"document": document, "scheme": corpus.scheme.name}
         names = (name.strip().casefold() for name in feature_columns)
         columns = {name: list(sentence.columns[name]) for name in names}
         lines.append(json.dumps(record | place | {"columns": columns}, ensure_ascii=False) + "\n")

@@ -1,5 +1,8 @@
 """What the rest of a document says of a word."""
 
+import json
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,10 +10,13 @@ from hypothesis import strategies as st
 
 import ner
 from ner.config import Config
+from ner.corpus.formats.writing import format_columns
 from ner.features import document
 from ner.features.document import SPELLINGS, TOPIC_SIZE, Document
 from ner.features.feature import Sources
 from ner.features.featurizer import load_and_preprocess_data
+from ner.runs.splits import joined
+from ner.runs.taught import format_taught, parse_taught
 
 WORDS = ["bush", "Bush", "BUSH", "Ada", "said", ",", "北京"]
 CONFIG = Config.create("bilstm-crf")
@@ -101,7 +107,21 @@ def test_a_corpus_without_documents_of_several_sentences_has_no_such_feature(doc
     assert load_and_preprocess_data(CONFIG, corpus_of(documents)).feature(Document) is None
 
 
-def test_a_headline_is_tagged_by_how_the_text_below_writes_its_word(tmp_path):
+def test_joining_files_makes_no_documents_and_loses_none():
+    def together(corpus):
+        numbers = corpus.documents()
+        return [a == b for a, b in pairwise(numbers)]
+
+    plain, marked = corpus_of([[WORDS] * 2]), corpus_of([[WORDS] * 2, [WORDS]])
+    assert joined([plain, plain]).documents() == []
+    mixed = joined([plain, marked, plain])
+    assert together(mixed) == [False, False, True, False, False, False]
+    assert together(joined([marked[:2], mixed[2:]])) == [True, False, True, False, False, False]
+    for corpus in (mixed, joined([plain, plain])):
+        assert together(parse_taught(format_taught(corpus, ()).encode(), "")) == together(corpus)
+
+
+def test_a_headline_is_tagged_by_how_the_text_below_writes_its_word(cli, tmp_path):
     def stories(numbers):
         for n in numbers:
             word, is_name = "".join("abcdefghij"[int(d)] for d in f"{n // 2:03}"), n % 2
@@ -116,3 +136,24 @@ def test_a_headline_is_tagged_by_how_the_text_below_writes_its_word(tmp_path):
     ner.export(tmp_path / "run", tmp_path / "export", data=gold, verbose=False)
     for folder in ("run", "export"):
         assert ner.score(gold, ner.load(tmp_path / folder).tag_corpus(gold)).f1 == 1
+
+    tagger, expected = ner.load(tmp_path / "export"), [list(s.tags) for s in gold]
+    assert [t for n in range(0, 40, 2) for t in tagger.tag_tokens(gold[n : n + 2])] == expected
+
+    def likeliest(records):
+        return [record["alternatives"][0]["tags"] for record in records]
+
+    (tmp_path / "gold").write_text(format_columns(gold))
+    flags = "tag", "-m", tmp_path / "export", "--n-best", 1
+    assert (
+        likeliest(map(json.loads, cli(*flags, "-d", tmp_path / "gold").out.splitlines()))
+        == expected
+    )
+
+    text = "AFA FALLS. So Afa"
+    (tmp_path / "text").write_text(text)
+    [first, _] = json.loads(cli(*flags, tmp_path / "text").out)["sentences"]
+    sentences = [ner.Sentence(["AFA", "FALLS", "."]), ner.Sentence(["So", "Afa"])]
+    in_document = ner.read([*sentences, ner.Sentence(["so"], document=1)], labelled=False)
+    with_rest, alone = (tagger.n_best(each, 1)[0][0][1] for each in (in_document, sentences))
+    assert first["alternatives"][0]["probability"] == pytest.approx(with_rest, rel=1e-3) != alone
