@@ -66,21 +66,22 @@ def load_export(path: str) -> Tagger:
     folder = Path(path)
     config, description = read_description(folder)
     files = {name: _read(folder / name, crc) for name, crc in description["checksums"].items()}
-    del files[FEATURIZER]
+    files.pop(FEATURIZER).close()
     featurizer = Featurizer.load(config, read_saved(folder / FEATURIZER))
-    graphs = Graphs(files, description["outputs"], description["variables"])
+    # The runtime makes its own copy of the weights, so these stay on the disk until a pickling.
+    contents = {name: file if name == WEIGHTS else file[:] for name, file in files.items()}
+    graphs = Graphs(contents, description["outputs"], description["variables"])
     return onnx_tagger(featurizer, graphs, path)
 
 
-def _read(path: Path, checksum: int) -> bytes | mmap.mmap:
+def _read(path: Path, checksum: int) -> mmap.mmap:
     if not path.is_file() or not path.stat().st_size:
         raise _damaged(path)
     with path.open("rb") as file:
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     if zlib.crc32(content) != checksum:
         raise _damaged(path)
-    # The runtime makes its own copy of the weights, so these stay on the disk until a pickling.
-    return content if path.name == WEIGHTS else content[:]
+    return content
 
 
 def _damaged(path: Path) -> ModelError:

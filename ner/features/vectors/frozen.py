@@ -27,8 +27,10 @@ class WordVectors:
 
     def __init__(self, words: list[str], table: np.ndarray) -> None:
         self.words, self.table = tuple(words), table  # the garbage collector skips such a tuple
-        self._rows = {normalize(word): row for row, word in reversed(list(enumerate(words)))}
-        self._rows.update(zip(words, itertools.count()))
+        self._rows = dict(zip(words, itertools.count()))
+        for row, word in enumerate(words):
+            if not word.islower():  # else it is its own normalised form
+                self._rows.setdefault(normalize(word), row)
 
     def rows(self, words: Sequence[str]) -> np.ndarray:
         """Each word's row of the table, or −1."""
