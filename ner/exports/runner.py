@@ -22,7 +22,6 @@ SEQUELS = {  # graphs that start from the main one's lattice and path, and their
 }
 WORDS_AT_ONCE = 512  # so few words, and so few tokens, stay in a core's own cache
 TOKENS_AT_ONCE = 1024
-LONG_SENTENCE = 2048  # tokens
 MAX_TABLES = 2**26  # numbers; with more distinct words than fit, each batch does its own
 
 
@@ -94,20 +93,20 @@ class OnnxRunner:
         return _WithTables(examples.lengths, examples.per_token, tables=by_name)
 
     def predict_on_batch(self, batch: Batch, outputs: Sequence[str]) -> list[np.ndarray]:
-        known, options = dict(batch), _run_options(batch)
+        known = dict(batch)
         if variables := self.graphs.variables.keys() & outputs:
             weights = self.weights()
             known |= {name: weights[self.graphs.variables[name]] for name in variables}
-        return [self._value(name, known, options) for name in outputs]
+        return [self._value(name, known) for name in outputs]
 
-    def _value(self, name: str, known: Batch, options: Any) -> np.ndarray:
+    def _value(self, name: str, known: Batch) -> np.ndarray:
         """No closure: one that calls itself keeps a batch's arrays until garbage is collected."""
         if name not in known:
             session, turn = self._session(self.graphs.outputs[name])
-            feed = {x.name: self._value(x.name, known, options) for x in session.get_inputs()}
+            feed = {x.name: self._value(x.name, known) for x in session.get_inputs()}
             names = [each.name for each in session.get_outputs()]
             with turn:
-                known.update(zip(names, session.run(names, feed, options), strict=True))
+                known.update(zip(names, session.run(names, feed), strict=True))
         return known[name]
 
     def weights(self) -> dict[str, np.ndarray]:
@@ -129,23 +128,14 @@ class OnnxRunner:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = self._threads, 4
         options.enable_mem_pattern = False  # it would keep a plan for every shape that it meets
+        # Threads would queue for an arena, and it would keep all that a long sentence once took.
+        options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
         weights = np.frombuffer(self.graphs.files[WEIGHTS], np.uint8)
         options.add_external_initializers_from_files_in_memory([WEIGHTS], [weights], [len(weights)])
         return onnxruntime.InferenceSession(
             self.graphs.files[file], options, ["CPUExecutionProvider"]
         )
-
-
-def _run_options(batch: Batch) -> Any:
-    """Each graph would keep for good the memory that a long sentence made it take."""
-    if "mask" not in batch or batch["mask"].shape[1] <= LONG_SENTENCE:
-        return None
-    import onnxruntime
-
-    options = onnxruntime.RunOptions()
-    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
-    return options
 
 
 def _lengthened(table: np.ndarray, rows: int) -> np.ndarray:
