@@ -117,7 +117,7 @@ def test_the_users_sentences_are_repeated_and_keep_their_scheme():
 
 def test_stored_labels_read_back_exactly():
     sentence = Sentence(["a b", "\u2028", "?"], ["B-X", "O", "?"], 1, 3, columns={"pos": [*"xyz"]})
-    stored = format_taught(Corpus([sentence], TOKEN), ["POS"])
+    stored = format_taught(Corpus([sentence], TOKEN, unmarked=frozenset()), ["POS"])
     found = parse_taught(stored.encode(), "taught.jsonl")
     assert (found.scheme, found[0], found[0].columns) == (TOKEN, sentence, sentence.columns)
 
