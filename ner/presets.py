@@ -43,7 +43,7 @@ _FROM_SCRATCH = {
     "zero_digits": True,
     "char_filters": 96,
     "document_size": 24,
-    "hidden_size": 192,
+    "hidden_size": 96,
     "layers": 2,
     "decoder": "crf",
     "scheme": "bioes",
