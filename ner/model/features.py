@@ -26,7 +26,7 @@ from ner.model.tuned.cases import Embeddings
 CHARACTER_SIZE = 32
 CHARACTER_WINDOW = 3
 ATTRIBUTE_SIZE = 16
-DOCUMENT_DROPOUT, SENTENCES_ALONE = 0.25, 0.35
+DOCUMENT_DROPOUT, SENTENCES_ALONE = 0.25, 0.6
 MAX_PAIR_WEIGHTS = 2**26
 
 Arrays = dict[str, Tensor]  # the placeholders, by name
