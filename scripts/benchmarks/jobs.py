@@ -103,12 +103,12 @@ def _in_66_types(corpus: Corpus) -> Corpus:
 
 
 def many_types(bench: Bench) -> Iterator[Row]:
-    """Whole processes, each with its own default length of training."""
+    """Whole processes: our default training against 30 of CRFsuite's usual 100 slow steps."""
     train, dev = (_in_66_types(ner.read(bench.conll(name))) for name in ("train", "testa"))
     files = {"train": bench.write(train), "dev": bench.write(dev)}
     flags = "--preset", "crf", "-dt", files["train"], "-dd", files["dev"]
     we = map(_with_dev_f1, _trainings(bench, *flags))
-    they = side(crfsuite_peer.train, **files, model=bench.new_path())
+    they = side(crfsuite_peer.train, **files, model=bench.new_path(), steps=30)
     yield bench.compare("`crf` with 66 types, from files", we, "CRFsuite", they, SIZES["crf"], dev)
 
 
