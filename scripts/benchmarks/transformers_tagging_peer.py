@@ -58,7 +58,8 @@ def export_int8(name: str, out: str) -> Answer:
     if not fused.is_fully_optimized():
         raise RuntimeError("the optimizer left attention or another part unfused")
     options = {"DefaultTensorType": TensorProto.FLOAT}
-    quantize_dynamic(fused.model, out, per_channel=True, extra_options=options)
+    # With weights of all 8 bits, sums overflow on a processor without VNNI, and F1 falls to 0.
+    quantize_dynamic(fused.model, out, per_channel=True, reduce_range=True, extra_options=options)
     return {}
 
 
