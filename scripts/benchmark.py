@@ -71,7 +71,7 @@ def plot(by_job: dict[str, Row], tokens: int, path: Path) -> None:
     for name, side in points.items():
         place = tokens / side["seconds"], 100 * side["f1"]
         axes.scatter(*place, color="tab:blue" if name in TAGGERS else "tab:gray")
-        left = name in ("idcnn", "transformer")  # the three networks lie close together
+        left = name == "bilstm-crf"  # the three networks lie close together
         label: dict = {"xytext": (-7 if left else 7, -2), "ha": "right" if left else "left"}
         axes.annotate(name, place, textcoords="offset points", **label)
     if (row := by_job.get("`bilstm-crf` on raw text")) and row.theirs:
