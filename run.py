@@ -14,7 +14,11 @@ Each is a module of `ner/cli`. To see how a tagger is trained, read `fit` in `ne
 it wires preprocessing, epochs, TensorBoard and the confusion matrix together.
 """
 
-from ner.cli import program
+import sys
 
 if __name__ == "__main__":
+    if sys.version_info < (3, 14):  # noqa: UP036 (pip checks this for `ner`, but not for a checkout)
+        sys.exit("error: this needs Python 3.14; make the environment with: python3.14 -m venv")
+    from ner.cli import program
+
     program()

@@ -29,7 +29,7 @@ def train(
     vectors: FilePath | Sequence[FilePath] = (),
     vocab: FilePath | None = None,
     gazetteer: FilePath | Sequence[FilePath] = (),
-    teacher: "FilePath | Tagger | None" = None,
+    teacher: FilePath | Tagger | None = None,
     unlabelled: Unlabelled | None = None,
     column: str | None = None,
     documents: str | None = None,
@@ -44,7 +44,7 @@ def train(
     tag_column: int | str | None = None,
     tag_names: Sequence[str] | None = None,
     **settings: Any,
-) -> "Tagger":
+) -> Tagger:
     """Train a tagger and return its best model, whose `source` is the run folder.
 
     Args:
@@ -106,7 +106,7 @@ def train(
     return load(run.folder.path, threads=threads)
 
 
-def load(path: FilePath, *, threads: int | None = None) -> "Tagger":
+def load(path: FilePath, *, threads: int | None = None) -> Tagger:
     """The best model of a run folder, or a hub's tagger. Raises `ModelError` if there is none.
 
     It uses at most so many `threads`; by default, as many as the process may really use.
@@ -117,7 +117,7 @@ def load(path: FilePath, *, threads: int | None = None) -> "Tagger":
         return load_tagger(path)
 
 
-def history(run: "FilePath | Tagger") -> list[dict[str, float]]:
+def history(run: FilePath | Tagger) -> list[dict[str, float]]:
     """A row of metrics for each saved epoch of a run folder, or of the run that gave a tagger."""
     from ner.runs.folder import RunFolder
 
@@ -126,7 +126,7 @@ def history(run: "FilePath | Tagger") -> list[dict[str, float]]:
 
 
 def export(
-    model: "FilePath | Tagger",
+    model: FilePath | Tagger,
     out: FilePath,
     *,
     format: str = "onnx",

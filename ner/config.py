@@ -4,12 +4,10 @@ import difflib
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from ner.errors import SettingsError
 from ner.presets import PRESETS
-
-Part = TypeVar("Part")
 
 
 def _setting(default: Any, meaning: str, **more: Any) -> Any:
@@ -131,7 +129,7 @@ class Config:
             object.__setattr__(self, setting.name, _checked(setting, getattr(self, setting.name)))
 
     @classmethod
-    def create(cls, preset: str | None = None, **settings: Any) -> "Config":
+    def create(cls, preset: str | None = None, **settings: Any) -> Config:
         """A preset with some settings changed. `pretrained` or `cell="gru"` alone choose theirs."""
         by_cell = "gru" if settings.get("cell") == "gru" else "rnn"
         preset = preset or ("bert" if settings.get("pretrained") else by_cell)
@@ -140,7 +138,7 @@ class Config:
         return cls(preset=preset, **look_up("preset", preset, PRESETS) | settings)
 
 
-def reads(*names: str, **only_if: Callable[[Config], object]) -> Callable[[Part], Part]:
+def reads[Part](*names: str, **only_if: Callable[[Config], object]) -> Callable[[Part], Part]:
     """Declare the settings that a part reads, so that a flag with no effect can be named."""
 
     def declare(part: Any) -> Any:
@@ -158,7 +156,7 @@ def read_by(parts: Iterable[object], config: Config) -> set[str]:
     return {name for settings in declared for name, test in settings.items() if test(config)}
 
 
-def look_up(kind: str, name: Any, known: Mapping[str, Part]) -> Part:
+def look_up[Part](kind: str, name: Any, known: Mapping[str, Part]) -> Part:
     """The entry that a user named."""
     if isinstance(name, str) and name in known:
         return known[name]

@@ -84,7 +84,7 @@ def agreement(sentences: Sequence[Sentence], cutter: Cutter) -> dict[str, float]
     return {"token F1": f1[0], "sentence F1": f1[1], "tokens/s": len(guess[0]) / seconds}
 
 
-def judge(tagger: "ner.Tagger", corpus: Corpus) -> tuple[Counts, np.ndarray, np.ndarray]:
+def judge(tagger: ner.Tagger, corpus: Corpus) -> tuple[Counts, np.ndarray, np.ndarray]:
     """Tag the running text: the counts, and each found entity's confidence and whether it is right.
 
     An entity is right if its first and last character and its type are those of a gold one.
@@ -117,7 +117,7 @@ def calibration(confidences: np.ndarray, right: np.ndarray) -> tuple[list[tuple]
     return rows, sum(size * abs(said - true) / len(right) for _, size, said, true in rows)
 
 
-def print_tagging(tagger: "ner.Tagger", corpus: Corpus) -> None:
+def print_tagging(tagger: ner.Tagger, corpus: Corpus) -> None:
     counts, confidences, right = judge(tagger, corpus)
     tokenized = ner.score(corpus, tagger.tag_corpus(corpus))
     rows, error = calibration(confidences, right)

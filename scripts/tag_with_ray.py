@@ -28,13 +28,13 @@ from ner.files import replacing
 ENDINGS = (".jsonl", ".jsonl.gz", ".parquet")
 
 
-def tag_json_lines(tagger: "ner.Tagger", source: Path, target: Path, column: str) -> None:
+def tag_json_lines(tagger: ner.Tagger, source: Path, target: Path, column: str) -> None:
     with gzip.open(target, "wb") if target.suffix.lower() == ".gz" else target.open("wb") as file:
         for record in with_entities(tagger, read_raw_text(source, column)):
             file.write(json_lines([record]).encode())
 
 
-def tag_parquet(tagger: "ner.Tagger", source: Path, target: Path, column: str) -> None:
+def tag_parquet(tagger: ner.Tagger, source: Path, target: Path, column: str) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -58,7 +58,7 @@ def tag_parquet(tagger: "ner.Tagger", source: Path, target: Path, column: str) -
         raise ner.DataError(f"not readable as Parquet ({error}); copy it again") from None
 
 
-def tag_file(tagger: "ner.Tagger", source: Path, target: Path, column: str) -> str:
+def tag_file(tagger: ner.Tagger, source: Path, target: Path, column: str) -> str:
     """Write the whole of `target` or none of it; returns what went wrong, if anything."""
     tag = tag_parquet if source.suffix.lower() == ".parquet" else tag_json_lines
     try:

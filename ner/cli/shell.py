@@ -60,7 +60,7 @@ def _typed_lines() -> Iterator[str]:
             return
 
 
-def _highlighted(tagger: "Tagger", text: str) -> str:
+def _highlighted(tagger: Tagger, text: str) -> str:
     """The text with each entity in its type's colour, followed by the type and the confidence."""
     parts, done = [], 0
     for entity in tagger.tag(text):

@@ -3,14 +3,11 @@
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 PATIENCE = 0.02  # seconds that a line from a pipe waits for others to share its batch
 
-Record = TypeVar("Record")
 
-
-def in_batches(
+def in_batches[Record](
     records: Iterable[Record], answer: Callable[[list[Record]], None], size: int, live: bool
 ) -> None:
     """Answer every record that can be read, in order, about `size` characters at a time.

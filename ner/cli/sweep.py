@@ -91,7 +91,7 @@ def _value(name: str, kind: type, text: str) -> Any:
         if kind is bool:
             return _TRUTHS[text.lower()]
         return text.split() if kind is tuple else kind(text)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         wanted = {bool: "yes or no", int: "whole numbers", float: "numbers"}[kind]
         raise SettingsError(f"--vary {name} takes {wanted}, not {text!r}") from None
 

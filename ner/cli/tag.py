@@ -73,12 +73,12 @@ def _refuse(args: argparse.Namespace, names: list[str], reason: str) -> None:
             raise SettingsError(f"--{name.replace('_', '-')} {reason}; leave it out")
 
 
-def entity_records(entities: Iterable["Entity"]) -> list[dict[str, Any]]:
+def entity_records(entities: Iterable[Entity]) -> list[dict[str, Any]]:
     """Entities as `tag` writes them."""
     return [vars(entity) | {"confidence": round(entity.confidence, 4)} for entity in entities]
 
 
-def with_entities(tagger: "Tagger", texts: Iterable[RawText]) -> Iterator[TextRecord]:
+def with_entities(tagger: Tagger, texts: Iterable[RawText]) -> Iterator[TextRecord]:
     """Each record with the entities of its text beside any labels of its own, lazily."""
     texts, again = tee(texts)
     for raw, entities in zip(texts, tagger.tag_many(raw.text for raw in again), strict=True):
@@ -137,7 +137,7 @@ def _size(path: str) -> int:
 
 
 def _checked(
-    tagger: "Tagger", texts: Iterable[tuple[str, RawText]], n_best: int | None
+    tagger: Tagger, texts: Iterable[tuple[str, RawText]], n_best: int | None
 ) -> Iterator[RawText]:
     """The tagger would refuse a whole batch for one sentence, and could not name its line."""
     all_paths, n = n_best is not None, n_best or 1
@@ -149,7 +149,7 @@ def _checked(
         yield raw
 
 
-def _answer(tagger: "Tagger", n_best: int | None, texts: list[RawText]) -> None:
+def _answer(tagger: Tagger, n_best: int | None, texts: list[RawText]) -> None:
     answers = list(with_entities(tagger, texts))
     if n_best is not None:
         for raw, answer in zip(texts, answers, strict=True):
@@ -161,7 +161,7 @@ def _answer(tagger: "Tagger", n_best: int | None, texts: list[RawText]) -> None:
     _write(json_lines(answers))
 
 
-def _alternatives(tagger: "Tagger", sentences: Corpus, n: int) -> list[dict[str, Any]]:
+def _alternatives(tagger: Tagger, sentences: Corpus, n: int) -> list[dict[str, Any]]:
     return [
         {
             "tokens": list(sentence.tokens),

@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     print("\n\n".join(_format(rows) for rows in tables.values() if rows))
 
 
-def _features(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", top: int) -> Rows:
+def _features(weights: Mapping[str, np.ndarray], featurizer: Featurizer, top: int) -> Rows:
     """For each tag, the features that speak for it most."""
     rows: Rows = []
     scoring = [f for f in featurizer.features if isinstance(f, Templates) and f.name in weights]
@@ -80,7 +80,7 @@ def _for_tag(weights: Mapping[str, np.ndarray], feature: Templates, k: int) -> n
     return weights[feature.name][:, k]
 
 
-def _crossed(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", k: int, top: int) -> Rows:
+def _crossed(weights: Mapping[str, np.ndarray], featurizer: Featurizer, k: int, top: int) -> Rows:
     """The same for tag k among the features that also know the tag before it."""
     if not (feature := featurizer.feature(CrossedTemplates)):
         return []
@@ -94,7 +94,7 @@ def _crossed(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", k: int
     return rows
 
 
-def _transitions(weights: Mapping[str, np.ndarray], featurizer: "Featurizer", top: int) -> Rows:
+def _transitions(weights: Mapping[str, np.ndarray], featurizer: Featurizer, top: int) -> Rows:
     """For the start and each tag, the best of what may legally follow it."""
     if (pairs := weights.get("transitions")) is None:
         return []

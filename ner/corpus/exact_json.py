@@ -36,7 +36,7 @@ def json_lines(records: Iterable[dict[str, Any]]) -> str:
 def _json(value: Any) -> str:
     try:
         return _encode(value)
-    except (TypeError, ValueError):  # it holds a spelt number, or a cell of Parquet or Excel
+    except TypeError, ValueError:  # it holds a spelt number, or a cell of Parquet or Excel
         pass
     match value:
         case dict():

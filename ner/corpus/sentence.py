@@ -69,7 +69,7 @@ class LabelledText(NamedTuple):
     unknown: Sequence[tuple[int, int]] = ()  # stretches where no span does not mean no entity
     fields: Mapping[str, Any] | None = None  # what else its record held
 
-    def part(self, start: int, end: int) -> "LabelledText":
+    def part(self, start: int, end: int) -> LabelledText:
         """A stretch of the text, with the labels that lie in it."""
 
         def inside(spans: Sequence[Span]) -> list[Span]:
@@ -138,9 +138,9 @@ class Corpus:
     def __getitem__(self, key: int) -> Sentence: ...
 
     @overload
-    def __getitem__(self, key: slice | Iterable[Any]) -> "Corpus": ...
+    def __getitem__(self, key: slice | Iterable[Any]) -> Corpus: ...
 
-    def __getitem__(self, key: Any) -> "Sentence | Corpus":
+    def __getitem__(self, key: Any) -> Sentence | Corpus:
         """A sentence by its index; or a corpus, by a slice, by indices or by a mask."""
         if isinstance(key, tuple) and key[1:] == (...,):  # as scikit-learn asks
             key = key[0]
@@ -157,11 +157,11 @@ class Corpus:
             return self._with_own_texts(indices)
         return self.part([self.sentences[index] for index in indices])
 
-    def part(self, sentences: Sequence[Sentence]) -> "Corpus":
+    def part(self, sentences: Sequence[Sentence]) -> Corpus:
         """Some of its sentences. A document stays one, even if no other is left."""
         return replace(self, sentences=sentences, unmarked=self.not_documents)
 
-    def _with_own_texts(self, indices: Sequence[int]) -> "Corpus":
+    def _with_own_texts(self, indices: Sequence[int]) -> Corpus:
         """These sentences, with no more of the raw text than theirs: it may be cut again."""
         sentences: list[Sentence] = []
         texts: list[LabelledText] = []
@@ -215,7 +215,7 @@ class Corpus:
         unused = count(max(numbers) + 1)
         return [next(unused) if number in unmarked else number for number in numbers]
 
-    def with_tags(self, tags: Iterable[Sequence[str]], scheme: Scheme) -> "Corpus":
+    def with_tags(self, tags: Iterable[Sequence[str]], scheme: Scheme) -> Corpus:
         """The same text under other tags, such as a tagger's guesses."""
         sentences = [
             Sentence(s.tokens, new, s.line, s.document, s.lines, s.denied, s.columns)
@@ -223,7 +223,7 @@ class Corpus:
         ]
         return replace(self, sentences=sentences, scheme=scheme)
 
-    def in_scheme(self, scheme: Scheme) -> "Corpus":
+    def in_scheme(self, scheme: Scheme) -> Corpus:
         """The same spans, written in another scheme. What was unknown stays so."""
 
         def rewritten(old: Sequence[str]) -> list[str]:

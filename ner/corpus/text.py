@@ -58,7 +58,7 @@ def read_lines(
     newline: str | None = None,
     bounded: bool = False,
     longest: int = MAX_LINE_CHARACTERS,
-) -> Generator[str, None, None]:
+) -> Generator[str]:
     """The lines of a file, or of standard input for "-", lazily and without their endings.
 
     The file may be gzipped; if `bounded`, it may expand only so far. Its byte-order mark names its
@@ -83,7 +83,7 @@ def read_lines(
                 yield line
     except UnicodeError:  # in UTF-16, whose stray bytes cannot be escaped
         raise _not_in_encoding(name, number + 1, encoding) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise DataError(f"{name}: the gzip data is damaged or cut short; copy it again") from None
     except OSError as error:
         raise DataError(f"{name}: {error.strerror or error}; check the path") from None

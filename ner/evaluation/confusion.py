@@ -31,7 +31,7 @@ class Confusion:
     counts: list[list[int]]
 
     @classmethod
-    def count(cls, labels: list[str], gold: np.ndarray, guess: np.ndarray) -> "Confusion":
+    def count(cls, labels: list[str], gold: np.ndarray, guess: np.ndarray) -> Confusion:
         """Tally two rows of indices into `labels`."""
         size = len(labels)
         cells = np.bincount(gold * size + guess, minlength=size * size)

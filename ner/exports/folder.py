@@ -58,7 +58,7 @@ def read_description(folder: Path) -> tuple[Config, dict[str, Any]]:
         if not {FEATURIZER, WEIGHTS, *parts["outputs"].values()} <= parts["checksums"].keys():
             raise ValueError("a file has no checksum")
         return Config.create(**defaults | description["settings"]), parts
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         raise _damaged(folder / DESCRIPTION) from None
 
 

@@ -26,7 +26,7 @@ class Alphabet:
         self._ids[codes] = range(2, len(self.rows))
         self._ids[0] = 0
 
-    def extended(self, text: Text) -> "Alphabet":
+    def extended(self, text: Text) -> Alphabet:
         """With the characters of `text` added. Those seen once stay unknown, to train that id."""
         counts = Counter("".join(text.words))
         return Alphabet([*self.characters, *(c for c, count in counts.items() if count > 1)])
@@ -46,10 +46,10 @@ class Characters(WordFeature):
     alphabet: Alphabet
 
     @classmethod
-    def create(cls, config: Config, train: Text, sources: Sources) -> "Characters | None":
+    def create(cls, config: Config, train: Text, sources: Sources) -> Characters | None:
         return cls(Alphabet()).extended(config, train) if config.char_filters else None
 
-    def extended(self, config: Config, train: Text) -> "Characters":
+    def extended(self, config: Config, train: Text) -> Characters:
         return replace(self, alphabet=self.alphabet.extended(train))
 
     def vectorize(self, words: Sequence[str]) -> np.ndarray:
@@ -62,5 +62,5 @@ class Characters(WordFeature):
         return {"characters": self.alphabet.characters}
 
     @classmethod
-    def load(cls, saved: Saved) -> "Characters":
+    def load(cls, saved: Saved) -> Characters:
         return cls(Alphabet(saved["characters"]))

@@ -15,7 +15,7 @@ class Columns(Attributes):
     name = "columns"
 
     @classmethod
-    def create(cls, config: Config, train: Text, sources: Sources) -> "Columns | None":
+    def create(cls, config: Config, train: Text, sources: Sources) -> Columns | None:
         return cls(FeatureIndex(())).indexed(config, train) if train.columns else None
 
 

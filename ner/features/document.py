@@ -30,7 +30,7 @@ class Document(Feature):
     centre: np.ndarray  # [n]
 
     @classmethod
-    def create(cls, config: Config, train: Text, sources: Sources) -> "Document | None":
+    def create(cls, config: Config, train: Text, sources: Sources) -> Document | None:
         if not config.document_size or not len(_in_documents(train)[0]):
             return None
         frozen = [each for each in sources.features if isinstance(each, FrozenVectors)]
@@ -62,7 +62,7 @@ class Document(Feature):
         return {"axes": self.main_axes, "centre": self.centre}
 
     @classmethod
-    def load(cls, saved: Saved) -> "Document":
+    def load(cls, saved: Saved) -> Document:
         return cls(saved["axes"], saved["centre"])
 
 

@@ -25,7 +25,7 @@ class Sources:
     vocab: str | os.PathLike[str] | None = None
     gazetteer: Sequence[str | os.PathLike[str]] = ()
     encoding: str | None = None
-    features: Sequence["Feature"] = ()  # those before it in the model
+    features: Sequence[Feature] = ()  # those before it in the model
 
 
 class Feature:

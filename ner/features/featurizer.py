@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -38,8 +37,6 @@ FEATURES: list[type[Feature]] = [
     Document,
 ]
 
-Kind = TypeVar("Kind", bound=Feature)
-
 
 @dataclass(frozen=True)
 class Featurizer:
@@ -63,7 +60,7 @@ class Featurizer:
         }
 
     @classmethod
-    def load(cls, config: Config, saved: Saved) -> "Featurizer":
+    def load(cls, config: Config, saved: Saved) -> Featurizer:
         kinds = {kind.name: kind for kind in FEATURES}
         for name in saved["features"].keys() - kinds.keys():
             raise ModelError(f"this model needs the feature {name!r}; add it to FEATURES first")
@@ -71,7 +68,7 @@ class Featurizer:
         tagset = TagSet(saved["labels"], *(SCHEMES.get(name, LENIENT) for name in saved["schemes"]))
         return cls(config, features, tagset, Cutter.load(saved["cutter"]))
 
-    def feature(self, kind: type[Kind]) -> Kind | None:
+    def feature[Kind: Feature](self, kind: type[Kind]) -> Kind | None:
         return next((feature for feature in self.features if type(feature) is kind), None)
 
     def featurize(
@@ -95,13 +92,13 @@ class Featurizer:
             examples = examples.with_arrays(allowed=self.tagset.allowed(corpus, labels))
         return examples.with_arrays(labels=labels)
 
-    def extended(self, config: Config, train: Corpus, cutter: Cutter) -> "Featurizer":
+    def extended(self, config: Config, train: Corpus, cutter: Cutter) -> Featurizer:
         """For fine-tuning: with the words, characters, features and types of `train` added."""
         text = replace(_text(config, train.sentences), learning=True)
         features = [feature.extended(config, text) for feature in self.features]
         return Featurizer(config, features, self.tagset.extended(train), cutter)
 
-    def origins(self, old: "Featurizer") -> dict[str, np.ndarray]:
+    def origins(self, old: Featurizer) -> dict[str, np.ndarray]:
         """Along each axis that grows, every row's place in the featurizer that this extends."""
         tags = self.tagset.tags
         if old.tagset.inner is not self.tagset.inner:  # B-X and I-X both start as the old X

@@ -48,7 +48,7 @@ class Terms:
     types: list[str]
 
     @classmethod
-    def of(cls, entries: Iterable[tuple[str, str]]) -> "Terms":
+    def of(cls, entries: Iterable[tuple[str, str]]) -> Terms:
         """A phrase of several types has them all, as in `LOC|ORG`."""
         types: dict[str, str] = defaultdict(str)
         for phrase, kind in sorted(set(entries)):
@@ -90,7 +90,7 @@ class Gazetteer(Attributes):
     words: Mapping[str, str] = field(default_factory=dict)  # of longer terms, and their usual type
 
     @classmethod
-    def create(cls, config: Config, train: Text, sources: Sources) -> "Gazetteer | None":
+    def create(cls, config: Config, train: Text, sources: Sources) -> Gazetteer | None:
         if not sources.gazetteer:
             return None
         lists = (read_terms(path, sources.encoding) for path in sources.gazetteer)
@@ -129,7 +129,7 @@ class Gazetteer(Attributes):
         return super().save() | {"lists": lists, "words": [*self.words.items()]}
 
     @classmethod
-    def load(cls, saved: Saved) -> "Gazetteer":
+    def load(cls, saved: Saved) -> Gazetteer:
         as_written, lower_case = (Terms(**terms) for terms in saved["lists"])
         return cls(Attributes.load(saved).index, as_written, lower_case, dict(saved["words"]))
 

@@ -24,14 +24,14 @@ class Words(WordFeature):
     first_table: np.ndarray | None = None  # only until the first training
 
     @classmethod
-    def create(cls, config: Config, train: Text, sources: Sources) -> "Words | None":
+    def create(cls, config: Config, train: Text, sources: Sources) -> Words | None:
         if not config.embed_size:
             return None
         vocabulary = Vocabulary().extended(train, config.vocab_size)
         table = load_embeddings(vocabulary, train.words, sources, config)
         return cls(vocabulary, table.shape[1], table)
 
-    def extended(self, config: Config, train: Text) -> "Words":
+    def extended(self, config: Config, train: Text) -> Words:
         return Words(self.vocabulary.extended(train, config.vocab_size), self.size)
 
     def vectorize(self, words: Sequence[str]) -> np.ndarray:
@@ -42,7 +42,7 @@ class Words(WordFeature):
     def axes(self) -> Axes:
         return {self.name: self.vocabulary.rows}
 
-    def origins(self, old: "Words") -> dict[str, np.ndarray]:
+    def origins(self, old: Words) -> dict[str, np.ndarray]:
         """A new word starts as the unknown word that it was."""
         rows = super().origins(old)[self.name]
         return {self.name: np.where(rows < 0, old.vocabulary.unknown, rows)}
@@ -51,7 +51,7 @@ class Words(WordFeature):
         return {"words": self.vocabulary.words, "size": self.size}
 
     @classmethod
-    def load(cls, saved: Saved) -> "Words":
+    def load(cls, saved: Saved) -> Words:
         return cls(Vocabulary(saved["words"]), saved["size"])
 
 

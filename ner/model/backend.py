@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from ner.model.tuned.private import forget_custom_gradients
 
@@ -49,7 +49,7 @@ with _silenced_stderr(), _without_keras():
 
 __all__ = ["OWN_THREADS", "Tensor", "new_graph", "scan", "tf", "while_loop"]
 
-Tensor: TypeAlias = Any  # TensorFlow ships no types for `compat.v1`
+type Tensor = Any  # TensorFlow ships no types for `compat.v1`
 
 # Each step of our loops needs the one before it, so making room for several at once is a loss.
 scan = partial(tf.scan, parallel_iterations=1)

@@ -51,7 +51,7 @@ class Variables:
         try:
             with _plainly_named(prefix) as readable, session.graph.as_default():
                 self._saver.restore(session, str(readable))
-        except (tf.errors.OpError, ValueError, FileNotFoundError):
+        except tf.errors.OpError, ValueError, FileNotFoundError:
             raise ModelError(
                 f"{prefix}.* is missing or damaged, or does not fit config.json; "
                 "copy the folder again"

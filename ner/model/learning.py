@@ -58,7 +58,7 @@ class TrainingNetwork(Network):
         gradients, self._trained = zip(*((g, v) for g, v in found if g is not None), strict=True)
         if self.config.optimizer == "adam":
             # Adam moves every row of a table anyway, and on a dense gradient it is one operation.
-            gradients = tuple(map(_dense, gradients, self._trained))
+            gradients = tuple(map(_dense, gradients, self._trained, strict=True))
         self.gradients = {v.op.name: g for v, g in zip(self._trained, gradients, strict=True)}
         self.gradient_norm = tf.linalg.global_norm(gradients)
         if limit := self.config.max_grad_norm:

@@ -83,7 +83,7 @@ class SessionRunner:
     @classmethod
     def build(
         cls, featurizer: Featurizer, weights: dict | None = None, decoded: Sequence[str] = ()
-    ) -> "SessionRunner":
+    ) -> SessionRunner:
         """With these weights; or with none, until they are restored."""
         with new_graph():
             network = TaggingNetwork(featurizer, featurizer.featurize([]).shapes(), decoded)
@@ -119,7 +119,7 @@ class SessionRunner:
                     self._sequels[names] = Sequel(self.network, names)
             return self._sequels[names]
 
-    def _twin(self) -> "SessionRunner":
+    def _twin(self) -> SessionRunner:
         """A session's threads do not survive a fork, so the new process gets one of its own."""
         with self._building, machine.limited_to(self._threads):
             if (process := os.getpid()) not in self._twins:

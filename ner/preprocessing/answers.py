@@ -32,7 +32,7 @@ class Answers:
             tags, stops = self._tags[path].tolist(), lengths.cumsum()
         else:  # written as one long sentence, with a gap after each so that no spans touch
             gaps, starts, ends, types = self.spans(path, lengths)
-            spans = map(Span, (starts + gaps).tolist(), (ends + gaps).tolist(), types)
+            spans = map(Span, (starts + gaps).tolist(), (ends + gaps).tolist(), types, strict=True)
             tags = self._tagset.outer.encode(spans, len(path) + len(lengths))
             stops = lengths.cumsum() + np.arange(len(lengths))
         return [tags[a:b] for a, b in zip((stops - lengths).tolist(), stops.tolist(), strict=True)]

@@ -19,7 +19,7 @@ class WordTables(Mapping[str, np.ndarray]):
         self._made: dict[str, np.ndarray] = {}
         self._making = threading.Lock()
 
-    def with_table(self, name: str, vectorize: Vectorize) -> "WordTables":
+    def with_table(self, name: str, vectorize: Vectorize) -> WordTables:
         more = WordTables(self.words)
         more._recipes, more._made = self._recipes | {name: vectorize}, dict(self._made)
         return more

@@ -20,12 +20,12 @@ class TagSet:
         self.tags = inner.tags(self.labels)
 
     @classmethod
-    def empty(cls, outer: Scheme, setting: str) -> "TagSet":
+    def empty(cls, outer: Scheme, setting: str) -> TagSet:
         if setting == "data" or outer is TOKEN:
             return cls((), outer, BIO if outer is IOB1 else outer)  # IOB1 opens spans in two ways
         return cls((), outer, SCHEMES[setting])
 
-    def extended(self, train: Corpus) -> "TagSet":
+    def extended(self, train: Corpus) -> TagSet:
         """With the types of `train` added, and answering in its scheme."""
         outer, tags = train.scheme, {tag for sentence in train for tag in sentence.tags}
         labels = filter(None, (outer.split(tag)[1] for tag in tags))

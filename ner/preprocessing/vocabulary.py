@@ -23,7 +23,7 @@ class Vocabulary:
         self.start = (self.tok2id[START], self._case2id["aa"])
         self.end = (self.tok2id[END], self._case2id["aa"])
 
-    def extended(self, text: Text, size: int) -> "Vocabulary":
+    def extended(self, text: Text, size: int) -> Vocabulary:
         """With the `size` most frequent words of `text` added; ties go to the earlier word."""
         counts: Counter[str] = Counter()
         for word, count in zip(text.words, text.counts().tolist(), strict=True):

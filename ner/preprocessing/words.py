@@ -60,7 +60,7 @@ class Text:
     learning: bool = False  # whether it is about to be trained on
 
     @classmethod
-    def of(cls, sentences: Sequence[Sentence], zero_digits: bool = False) -> "Text":
+    def of(cls, sentences: Sequence[Sentence], zero_digits: bool = False) -> Text:
         tokens = [sentence.tokens for sentence in sentences]
         words, indices = distinct(chain.from_iterable(tokens))
         lengths = np.fromiter(map(len, tokens), np.int32, len(tokens))

@@ -71,7 +71,7 @@ def _write_onnx(folder: Path, tagger: Tagger, int8: bool, dev: Corpus | None, te
         graphs = conversion.graphs()
         converted = onnx_tagger(featurizer, graphs)
         tokens = require_faithful(original, converted, sentences)
-    except (NerError, MemoryError):
+    except NerError, MemoryError:
         raise
     except Exception as error:  # neither library has a class for its errors
         problem = " ".join(str(error).split())[:200]

@@ -27,7 +27,7 @@ def read_figures(folder: RunFolder) -> dict[str, float]:
         try:
             scores = json.loads(folder.test_scores.read_bytes())
             figures |= {f"test_{name}": float(scores[name]) for name in SCORES}
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise ModelError(f"{folder.test_scores} is damaged; copy the folder again") from None
     return figures
 

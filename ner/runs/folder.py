@@ -35,7 +35,7 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except PermissionError as error:
         raise ModelError(f"{path}: {error.strerror}") from None
-    except (NerError, MemoryError):
+    except NerError, MemoryError:
         raise
     except Exception as error:  # parsers have no end of ways to fail on arbitrary bytes
         raise ModelError(f"{path} is missing or damaged; copy the folder again") from error
@@ -64,7 +64,7 @@ class RunFolder:
         return self.path / f"{self.record()[0].preset}_predictions.conll"
 
     @classmethod
-    def timestamped(cls, preset: str) -> "RunFolder":
+    def timestamped(cls, preset: str) -> RunFolder:
         """A new folder under `results`; runs that start in the same second get one each."""
         stamp = time.strftime("%Y%m%d_%H%M%S")
         path, numbers = Path("results", preset, stamp), itertools.count(2)
@@ -76,7 +76,7 @@ class RunFolder:
             path = path.with_name(f"{stamp}_{next(numbers)}")
 
     @classmethod
-    def existing(cls, path: str | os.PathLike[str]) -> "RunFolder":
+    def existing(cls, path: str | os.PathLike[str]) -> RunFolder:
         if not cls(path).record_file.is_file():
             raise ModelError(
                 f"{path} is no run folder, as it has no config.json; give one that `train` made"

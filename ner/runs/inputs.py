@@ -62,7 +62,7 @@ class Inputs:
         return _each_source(lambda source: name_from(folder, source), vars(self))
 
     @classmethod
-    def from_record(cls, record: dict[str, Any], path: Path, given: dict[str, Any]) -> "Inputs":
+    def from_record(cls, record: dict[str, Any], path: Path, given: dict[str, Any]) -> Inputs:
         """The inverse, for the `config.json` at `path`. What is `given` overrides the record."""
         if given.get("init_from"):  # that model brings its own
             record = record | {"vectors": [], "vocab": None, "gazetteer": []}
@@ -77,7 +77,7 @@ class Inputs:
                 raise TypeError
             found = _each_source(lambda name: find_from(path.parent, name), kept)
             inputs = cls(**found | given | {"reading": reading})
-        except (TypeError, AttributeError):
+        except TypeError, AttributeError:
             names = ", ".join(each.name for each in fields(cls))
             raise SettingsError(f'{path}: cannot use its "inputs"; they may be {names}') from None
         for split, flag in (("train", "-dt"), ("dev", "-dd"), ("test", "--data-test")):

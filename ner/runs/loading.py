@@ -41,7 +41,7 @@ def _from_hub(name: str) -> Tagger:
     return Tagger(featurizer, runner, name)
 
 
-def _on_tensorflow(featurizer: Featurizer, path: str) -> "SessionRunner":
+def _on_tensorflow(featurizer: Featurizer, path: str) -> SessionRunner:
     if not find_spec("tensorflow"):
         raise ModelError(
             f"{path} needs TensorFlow, which is not installed here; "

@@ -104,7 +104,7 @@ def code_version() -> Record:
     command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno"]
     try:
         status = subprocess.run(command, cwd=root, capture_output=True, check=True, timeout=10)
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return {}
     lines = status.stdout.splitlines()  # "# branch.oid COMMIT" comes first
     modified = any(not line.startswith(b"#") for line in lines)

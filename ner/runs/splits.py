@@ -40,7 +40,7 @@ class Splits:
         feature_columns: Sequence[str] = (),
         cutter: Cutter | None = None,
         learn: bool = True,
-    ) -> "Splits":
+    ) -> Splits:
         """Read them all, so that a fault in any shows before training starts.
 
         `cutter` is an earlier model's, which may `learn` more from the training data.
@@ -79,7 +79,7 @@ class Splits:
         dev = _unseen(dev, train) if dev and share else dev
         return cls(train, dev, test, cutter, checksums)
 
-    def with_taught(self, taught: Corpus | None) -> "Splits":
+    def with_taught(self, taught: Corpus | None) -> Splits:
         """With a teacher's sentences in `train`."""
         own = self.train
         if not (own and taught):

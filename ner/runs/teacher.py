@@ -129,7 +129,7 @@ class Translation:
     plain_words: Collection[str] | None = None
 
     @classmethod
-    def between(cls, teacher: Tagger, train: Corpus) -> "Translation":
+    def between(cls, teacher: Tagger, train: Corpus) -> Translation:
         """Where the two sets of types differ, by how the teacher tags the user's own sentences."""
         own = {span.label for spans in train.spans() for span in spans}
         if not train or own == set(teacher.labels):
@@ -161,7 +161,9 @@ class Translation:
         """A corpus of the teacher's, with the user's types."""
         if corpus.scheme is TOKEN:
             return corpus
-        tags = ([*map(self._tag, sentence.tokens, sentence.tags)] for sentence in corpus)
+        tags = (
+            [*map(self._tag, sentence.tokens, sentence.tags, strict=True)] for sentence in corpus
+        )
         return corpus.with_tags(tags, BIO)
 
     def _tag(self, word: str, tag: str) -> str:

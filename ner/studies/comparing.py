@@ -34,7 +34,7 @@ class _Run:
     sources: dict[str, list[Path]]  # such as vectors
 
     @classmethod
-    def read(cls, folder: RunFolder) -> "_Run":
+    def read(cls, folder: RunFolder) -> _Run:
         (config, record), method = folder.record(), read_method(folder)
         varied, asked = (record["study"].get(part, {}) for part in ("varied", "asked"))
         usual = asdict(Config.create(config.preset))

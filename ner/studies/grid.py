@@ -65,7 +65,7 @@ class Combination:
             return name
         return f"{plain}-{hashlib.sha256(ascii(name).encode()).hexdigest()[:6]}"
 
-    def without(self, idle: set[str]) -> "Combination":
+    def without(self, idle: set[str]) -> Combination:
         """A model to fine-tune brings settings of its own, so there nothing can be told."""
         known = set() if self.sources.get("init_from") else idle
         return replace(self, idle=frozenset(known & self.varied.keys()))

@@ -22,7 +22,7 @@ class Data:
     whole: Splits
 
     @classmethod
-    def read(cls, inputs: Inputs, feature_columns: tuple[str, ...] = ()) -> "Data":
+    def read(cls, inputs: Inputs, feature_columns: tuple[str, ...] = ()) -> Data:
         options = inputs.reading | ReadOptions(feature_columns=feature_columns)
         if not (inputs.train or inputs.teacher):
             has_dev = inputs.dev is not None or inputs.held_out is not None
@@ -61,5 +61,5 @@ def split_fold(corpus: Corpus, fold: int, folds: int) -> tuple[Corpus, Corpus]:
 def share_of(corpus: Corpus, share: float, seed: int) -> Corpus:
     """Random sentences, in their order. For one seed, a larger share holds a smaller one."""
     count = max(1, round(share * len(corpus)))
-    drawn = np.random.default_rng(seed).permutation(len(corpus))[:count]
+    drawn = np.random.default_rng(seed).permutation(len(corpus))[:count].tolist()
     return replace(corpus, sentences=[corpus.sentences[index] for index in sorted(drawn)])

@@ -37,7 +37,7 @@ class Row:
     failed: int = 0
 
     @classmethod
-    def of(cls, settings: dict[str, Any], folders: Sequence[RunFolder], **more: Any) -> "Row":
+    def of(cls, settings: dict[str, Any], folders: Sequence[RunFolder], **more: Any) -> Row:
         runs = [folder for folder in folders if folder.is_finished()]
         paths, figures = [run.path for run in runs], list(map(read_figures, runs))
         return cls(settings, paths, figures, failed=len(folders) - len(runs), **more)

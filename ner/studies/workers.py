@@ -140,7 +140,7 @@ def _join(address: str) -> None:
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         package = {"py_modules": [str(Path(__file__).parents[1])]}
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, runtime_env=package)
-    except (OSError, ValueError, OverflowError):
+    except OSError, ValueError, OverflowError:
         raise SettingsError(
             f"no Ray cluster answers at {address!r}; give the HOST:PORT that `ray start` printed"
         ) from None

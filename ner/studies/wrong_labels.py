@@ -70,7 +70,7 @@ def cross_validate(corpus: Corpus, featurizer: Featurizer) -> list[Opinion]:
         tagger = quickly_trained(featurizer, replace(corpus, sentences=rest, texts=()))
         held = corpus.sentences[fold::FOLDS]
         spans = map(corpus.scheme.decode, tagger.tag_tokens(held))
-        found = map(Opinion, spans, tagger.probabilities(held))
+        found = map(Opinion, spans, tagger.probabilities(held), strict=True)
         opinions.update(zip(range(fold, len(corpus), FOLDS), found, strict=True))
     return [opinions[index] for index in range(len(corpus))]
 

@@ -30,7 +30,7 @@ class Schedule:
     batches: int = 1  # in an epoch, or about so many
 
     @classmethod
-    def plan(cls, config: Config, examples: Examples) -> "Schedule":
+    def plan(cls, config: Config, examples: Examples) -> Schedule:
         unit, size = config.batch_unit, config.batch_size
         total = int(examples.lengths.sum()) if unit == "tokens" else len(examples.lengths)
         if config.min_batches:

@@ -29,7 +29,7 @@ def command(arguments: list[str]) -> Answer:
     return {}
 
 
-def _trainer(config: Config, train: Corpus, dev: Corpus, vectors: list[str]) -> "Trainer":
+def _trainer(config: Config, train: Corpus, dev: Corpus, vectors: list[str]) -> Trainer:
     from ner.training.trainer import Trainer
 
     return Trainer(load_and_preprocess_data(config, train, Sources(vectors)), train, dev)

@@ -14,6 +14,7 @@ TOPICS = [[f"{topic}{n}" for n in range(40)] for topic in ("city", "fruit")]
 
 @pytest.fixture
 def text(tmp_path):
+    pytest.importorskip("gensim", reason="run scripts/install_gensim.py")
     draw = random.Random(0)
     lines = [f"Zoë's {' '.join(draw.sample(draw.choice(TOPICS), 8))}.\n" for _ in range(1500)]
     (tmp_path / "text.txt").write_text("".join(lines), encoding="utf-8")
@@ -61,8 +62,8 @@ def test_mistakes_get_one_line_and_leave_nothing(cli, text, monkeypatch, argumen
     assert list(text.parent.iterdir()) == [text]
 
 
-def test_without_gensim(cli, text, monkeypatch):
+def test_without_gensim(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim.models", None)
-    result = cli("embed", text, text.with_name("out"))
+    result = cli("embed", os.devnull, tmp_path / "out")
     assert result.status == 1
-    assert "pip install gensim" in result.err
+    assert "scripts/install_gensim.py" in result.err

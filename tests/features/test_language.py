@@ -21,7 +21,7 @@ TEXTS = [
 def hub():
     try:
         assert model_file(ENGLISH.pretrained, "tokenizer.json")
-    except (AssertionError, ner.NerError):
+    except AssertionError, ner.NerError:
         pytest.skip("the hub's tokenizers cannot be downloaded")
 
 

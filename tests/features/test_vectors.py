@@ -6,7 +6,6 @@ import zipfile
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -64,7 +63,8 @@ def test_every_format_gives_the_same_vectors(load, name, compress):
 
 @pytest.mark.parametrize("binary", [False, True])
 def test_reads_what_gensim_writes_across_many_blocks(tmp_path, binary):
-    theirs = KeyedVectors(100)
+    gensim = pytest.importorskip("gensim", reason="run scripts/install_gensim.py")
+    theirs = gensim.models.KeyedVectors(100)
     table = np.random.default_rng(0).normal(size=(3000, 100)).astype(np.float32)
     theirs.add_vectors([f"w{n}" for n in range(len(table))], table)
     theirs.save_word2vec_format(str(tmp_path / "vectors"), binary=binary)

@@ -184,7 +184,7 @@ def test_a_config_may_be_partial_and_flags_override_it(cli, tmp_path):
         ('{"settings": {"hiden_size": 8}}', "did you mean 'hidden_size'"),
         ('{"settings": {"epochs": "4"}}', "--epochs must be of type int"),
         ('{"settings": {"preset": ["crf"]}}', "unknown preset"),
-        ('{"settings": {"epochs": 4,}}', "line 1 column 27"),
+        ('{"settings": {"epochs": 4,}}', "line 1 column 26"),
         ('{"epochs": 4}', 'settings go in "settings"'),
         ('{"settings": []}', 'settings go in "settings"'),
         ("[]", "should be an object"),

@@ -33,7 +33,7 @@ class Cutter:
     endings: Endings = field(default_factory=Endings)
     segmenter: Segmenter | None = None
 
-    def learned_from(self, train: Corpus) -> "Cutter":
+    def learned_from(self, train: Corpus) -> Cutter:
         """These rules, and those that it takes to cut text as `train` is labelled."""
         from ner.corpus.cutting.segmenter_training import train_segmenter  # NumPy is slow to import
 
@@ -143,7 +143,7 @@ class Cutter:
         return saved | {"segmenter": self.segmenter and _listed(self.segmenter)}
 
     @classmethod
-    def load(cls, saved: dict[str, Any] | None) -> "Cutter":
+    def load(cls, saved: dict[str, Any] | None) -> Cutter:
         """The inverse. A run that saved no rules has those of run folder format 1."""
         if saved is None or saved.get("format") == 1:
             return _FirstCutter()

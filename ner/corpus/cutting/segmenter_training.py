@@ -60,7 +60,7 @@ class _Gaps(NamedTuple):
     places: np.ndarray  # [G, 2], the sentence and the offset in it
 
     @classmethod
-    def of(cls, sentences: Sequence[Sequence[str]]) -> "_Gaps":
+    def of(cls, sentences: Sequence[Sequence[str]]) -> _Gaps:
         size = -(-len(sentences) // FOLDS)
         words = [_words(sentences[at : at + size]) for at in range(0, len(sentences), size)]
         folds_with = Counter(chain.from_iterable(words))

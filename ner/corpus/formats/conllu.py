@@ -128,7 +128,7 @@ def _rows(lines: Iterable[str], width: int, misc: int, keys: Sequence[str], grid
             cells = [old if old != "_" else new for old, new in zip(cells, above, strict=True)]
         if keys:
             cells[width:] = [OUTSIDE if tag == "_" else tag for tag in cells[width:]]
-        yield number, list(map(shared.setdefault, cells, cells))
+        yield number, list(map(shared.setdefault, cells, cells, strict=True))
 
 
 def _spread(cells: Row) -> dict[str, Row]:

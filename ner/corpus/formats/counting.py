@@ -142,7 +142,7 @@ def settle(drafts: Sequence[Draft], likely: Counting) -> list[Placed]:
             readings[rival] = [_place(draft, rival) for draft in drafts]
 
     def merit(counting: Counting) -> float:
-        gain = sum(map(_gain, readings[counting], readings[base]))
+        gain = sum(map(_gain, readings[counting], readings[base], strict=True))
         convincing = gain > 2 and all(map(_is_clean, readings[counting][:10]))
         return gain if convincing or not _is_rare(counting) else -1
 

@@ -111,7 +111,7 @@ class Column:
         phrases = self.share(lambda tag: tag[2:] in _CHUNK_TYPES)
         return 2 * phrases > 1 - self.share(OUTSIDE.__eq__)
 
-    def holds(self, other: "Column") -> bool:
+    def holds(self, other: Column) -> bool:
         """Whether another column has a few spans nested in this one's, as GermEval's last has."""
         pairs = zip(self.values, other.values, strict=False)
         around = [own for own, inner in pairs if inner != OUTSIDE]

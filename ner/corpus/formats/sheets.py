@@ -191,7 +191,7 @@ def _damage_named(path: FilePath, kind: str) -> Iterator[None]:
     """These libraries raise errors of every class for a broken file."""
     try:
         yield
-    except (DataError, MemoryError):
+    except DataError, MemoryError:
         raise
     except PermissionError as error:
         raise DataError(f"{path}: {error.strerror}; check the path") from None

@@ -202,7 +202,7 @@ def _token_rows(rows: sheets.Rows, grid: Grid, width: int = 0) -> Rows:
                 cells = (cells + [""] * width)[:width]
             if cells == names:  # where two files were joined
                 continue
-            row = list(map(shared.setdefault, cells, cells))
+            row = list(map(shared.setdefault, cells, cells, strict=True))
         yield number, row
 
 

@@ -25,13 +25,13 @@ class Transformer(Feature):
     pretrained_weights: Callable[[], dict[str, np.ndarray]] | None = None
 
     @classmethod
-    def create(cls, config: Config, train: Text, sources: Sources) -> "Transformer | None":
+    def create(cls, config: Config, train: Text, sources: Sources) -> Transformer | None:
         if config.pretrained and config.batch_unit != "tokens":
             raise SettingsError("with --pretrained, batches count pieces; use --preset bert")
         return cls.from_hub(config.pretrained) if config.pretrained else None
 
     @classmethod
-    def from_hub(cls, name: str) -> "Transformer":
+    def from_hub(cls, name: str) -> Transformer:
         return cls(describe_bert(name), lambda: read_bert_weights(name))
 
     def featurize(self, config: Config, text: Text, examples: Examples) -> Examples:
@@ -43,5 +43,5 @@ class Transformer(Feature):
         return asdict(self.bert)
 
     @classmethod
-    def load(cls, saved: Saved) -> "Transformer":
+    def load(cls, saved: Saved) -> Transformer:
         return cls(Bert(**saved))

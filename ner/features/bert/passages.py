@@ -42,13 +42,13 @@ class PackedExamples(Examples):
         rows = self.pieces.dtype, [self.batch_rows or None, width]
         return super().shapes() | {"pieces": rows, "positions": rows}
 
-    def for_training(self) -> "PackedExamples":
+    def for_training(self) -> PackedExamples:
         """With long sentences cut, so that no example spans two rows."""
         rows = self.per_token["slots"][:, 0]
         cuts = np.union1d([*self.starts, len(rows)], np.flatnonzero(np.diff(rows)) + 1)
         return replace(self, lengths=np.diff(cuts))
 
-    def in_batches_of(self, size: int) -> "PackedExamples":
+    def in_batches_of(self, size: int) -> PackedExamples:
         return replace(self, batch_rows=max(1, size // self.pieces.shape[1]))
 
     def minibatches(

@@ -59,7 +59,7 @@ def read_json(name: str, filename: str) -> dict:
     try:
         if isinstance(content := json.loads(path.read_bytes()), dict):
             return content
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise DataError(f"{path} is damaged; fetch the model again")
 

@@ -59,7 +59,7 @@ class WordPieces:
         return [encoding.ids for encoding in encodings]
 
 
-def load_tokenizer(name: str) -> "Tokenizer":
+def load_tokenizer(name: str) -> Tokenizer:
     """A model's tokenizer. Older models describe theirs by a list of pieces."""
     from tokenizers import Tokenizer
 
@@ -75,7 +75,7 @@ def load_tokenizer(name: str) -> "Tokenizer":
         raise DataError(f"{path} is damaged ({error}); fetch the model again") from None
 
 
-def _like_bert(name: str, vocabulary: Path) -> "Tokenizer":
+def _like_bert(name: str, vocabulary: Path) -> Tokenizer:
     from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
     tokenizer, settings = Tokenizer(models.WordPiece(vocabulary)), "tokenizer_config.json"
@@ -96,7 +96,7 @@ def _like_bert(name: str, vocabulary: Path) -> "Tokenizer":
     return tokenizer
 
 
-def _like_roberta(vocabulary: Path, merges: Path) -> "Tokenizer":
+def _like_roberta(vocabulary: Path, merges: Path) -> Tokenizer:
     from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 
     tokenizer = Tokenizer(models.BPE(vocabulary, merges, byte_level=True))

@@ -46,12 +46,12 @@ class FeatureIndex:
         self._parts = [parse_template(template, columns) for template in templates]
         self._numbers = {value: n for n, value in enumerate(values, len(_RESERVED_VALUES))}
         self._first_ids = np.cumsum([1, *map(len, self.keys)])
-        self._lookups = list(map(Lookup, self.keys, self._first_ids))
+        self._lookups = list(map(Lookup, self.keys, self._first_ids[:-1], strict=True))
 
     def __len__(self) -> int:
         return int(self._first_ids[-1])
 
-    def extended(self, text: Text) -> "FeatureIndex":
+    def extended(self, text: Text) -> FeatureIndex:
         """With the features of `text` added."""
         attributes: _Attributes
         attributes = {n: (list(found), at) for n, (found, at) in self._attributes(text).items()}

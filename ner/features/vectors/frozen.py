@@ -55,7 +55,7 @@ class FrozenVectors(WordFeature):
     sources: Sequence[WordVectors | PieceVectors]  # side by side
 
     @classmethod
-    def create(cls, config: Config, train: Text, sources: Sources) -> "FrozenVectors | None":
+    def create(cls, config: Config, train: Text, sources: Sources) -> FrozenVectors | None:
         if not sources.vectors or starts_embeddings(config):
             return None
         return cls(load_frozen_vectors(train.words, sources, config.extra_vectors))
@@ -72,7 +72,7 @@ class FrozenVectors(WordFeature):
         return {"sources": [keys(source) | {"table": source.table} for source in self.sources]}
 
     @classmethod
-    def load(cls, saved: Saved) -> "FrozenVectors":
+    def load(cls, saved: Saved) -> FrozenVectors:
         return cls(
             [
                 WordVectors(source["words"], source["table"])

@@ -21,7 +21,7 @@ class PieceVectors:
         self.table = table  # [pieces, D]
 
     @classmethod
-    def from_hub(cls, source: FilePath) -> "PieceVectors":
+    def from_hub(cls, source: FilePath) -> PieceVectors:
         """The pieces of the model `NAME` or `NAME:DIM`, reduced to DIM dimensions by PCA."""
         name, dimension = split_dimension(source)
         try:

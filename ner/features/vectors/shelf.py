@@ -3,14 +3,13 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ner.corpus.sentence import Corpus
 from ner.preprocessing.words import normalize
 
-Kept = TypeVar("Kept")
 Wanted = Callable[[str], bool]
 Rows = tuple[list[str], np.ndarray]
 
@@ -38,7 +37,7 @@ def clear() -> None:
     _kept.clear()
 
 
-def whole(key: Hashable, read: Callable[[], Kept]) -> Kept:
+def whole[Kept](key: Hashable, read: Callable[[], Kept]) -> Kept:
     if _corpus.get() is None:
         return read()
     if key not in _kept:

@@ -39,7 +39,7 @@ def train_vectors(lines: Iterable[str], output: Path, settings: SkipGram) -> Non
         from gensim.models import Word2Vec
         from gensim.models.callbacks import CallbackAny2Vec
     except ImportError:
-        raise NerError("embed needs gensim; install it with: pip install gensim") from None
+        raise NerError("embed needs gensim; run: python scripts/install_gensim.py") from None
 
     class Progress(CallbackAny2Vec):
         def on_epoch_end(self, model: Word2Vec) -> None:

@@ -107,7 +107,7 @@ def _agrees(kind: type[Cell], step: Callable, by_hand: ByHand) -> bool:
             d_x, d_state = by_hand.step(memo, d_output, d_new, {g: tf.transpose(W[g]) for g in W})
             d_W = {g: tf.matmul(by_hand.factors(memo)[g], d_x[g], transpose_a=True) for g in W}
             found = tf.nest.flatten([d_x, d_state, d_W])
-        except (LookupError, ValueError, TypeError):  # the cell has other gates or states now
+        except LookupError, ValueError, TypeError:  # the cell has other gates or states now
             found = []
         comparable = len(found) == len(expected) and not tf.global_variables()
     with new_session(graph) as session:

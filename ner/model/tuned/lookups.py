@@ -17,7 +17,7 @@ class Vectors:
         self.table, self.rows = table, rows
         self.tensor = table if rows is None else tf.gather(table, rows)  # computed only if used
 
-    def affine(self, W: Tensor, b: Tensor = None) -> "Vectors":
+    def affine(self, W: Tensor, b: Tensor = None) -> Vectors:
         """`x W + b` for each vector."""
         return Vectors(affine(self.table, W, b), self.rows)
 
@@ -29,11 +29,11 @@ class Vectors:
         """`tensor[index]`"""
         return tf.gather(self.table, index if self.rows is None else tf.gather(self.rows, index))
 
-    def split(self, sizes: Tensor) -> list["Vectors"]:
+    def split(self, sizes: Tensor) -> list[Vectors]:
         """Groups of so many sentences, whose products go token by token."""
         return [Vectors(part) for part in tf.split(self.tensor, sizes)]
 
-    def rearranged(self, order: Tensor, shape: list[Tensor]) -> "Vectors":
+    def rearranged(self, order: Tensor, shape: list[Tensor]) -> Vectors:
         """The vectors, counted through in `order`, as [*shape, D]."""
         if self.rows is not None:
             rows = tf.gather(tf.reshape(self.rows, [-1]), order)

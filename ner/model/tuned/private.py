@@ -12,7 +12,7 @@ def planned_run(session: Any, feed: Sequence[str], fetch: list, target: list) ->
 
         options = CallableOptions(feed=feed, fetch=fetch, target=target)
         plan: Callable = session._make_callable_from_options(options)
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         return None
     return plan
 
