@@ -3,6 +3,8 @@
 import hashlib
 import json
 import shutil
+import subprocess
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -126,6 +128,18 @@ def test_a_failure_is_not_taken_for_a_file_that_does_not_exist(hub, filename, fa
     hub.faults[filename] = fault
     with pytest.raises(ner.DataError, match=message):
         describe_bert(NAME)
+
+
+def test_a_new_process_downloads_with_timeouts_that_mean_never(hub, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", constants.ENDPOINT)
+    monkeypatch.setenv("HF_HUB_CACHE", constants.HF_HUB_CACHE)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "0")
+    monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", str(2**31))
+    monkeypatch.setenv("HF_HUB_DOWNLOAD_TIMEOUT", str(2**31))
+    monkeypatch.setenv("PYTHONPATH", str(Path(ner.__file__).parents[1]))
+    code = f"from ner.features.bert.files import describe_bert as d; print(d({NAME!r}).layers)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2\n"
 
 
 def test_a_wrong_name_a_wrong_revision_and_a_lost_hub(hub, monkeypatch):

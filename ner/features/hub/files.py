@@ -13,6 +13,7 @@ from ner.features.hub.names import is_hub_name
 logger = logging.getLogger(__name__)
 
 _LFS_POINTER = b"version https://git-lfs"
+_LONGEST_WAIT = 2_000_000  # seconds; httpcore2 2.19 overflows on a timeout of 2³¹ milliseconds
 _commits: dict[str, str] = {}  # a model's first file settles which commit the others come from
 
 
@@ -100,7 +101,10 @@ def announce(name: str) -> None:
 
 def _download(name: str, filename: str) -> Path | None:
     import huggingface_hub as hub
+    from huggingface_hub import constants
 
+    for timeout in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        setattr(constants, timeout, min(getattr(constants, timeout), _LONGEST_WAIT))
     repository, _, revision = name.partition("@")
     commit = commit_of(name)
     try:
