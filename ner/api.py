@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
+import ner
 from ner import calls, logs, machine
 from ner.corpus.reading import ReadOptions, Source, is_series, read_pair
 from ner.corpus.sentence import Corpus, Sentence
@@ -15,9 +16,6 @@ from ner.errors import DataError
 from ner.evaluation import scores
 from ner.evaluation.matching import check_aligned
 from ner.evaluation.predictions import pair_up
-
-if TYPE_CHECKING:
-    from ner.tagger import Tagger
 
 
 def train(
@@ -29,7 +27,7 @@ def train(
     vectors: FilePath | Sequence[FilePath] = (),
     vocab: FilePath | None = None,
     gazetteer: FilePath | Sequence[FilePath] = (),
-    teacher: FilePath | Tagger | None = None,
+    teacher: FilePath | ner.Tagger | None = None,
     unlabelled: Unlabelled | None = None,
     column: str | None = None,
     documents: str | None = None,
@@ -44,7 +42,7 @@ def train(
     tag_column: int | str | None = None,
     tag_names: Sequence[str] | None = None,
     **settings: Any,
-) -> Tagger:
+) -> ner.Tagger:
     """Train a tagger and return its best model, whose `source` is the run folder.
 
     Args:
@@ -106,7 +104,7 @@ def train(
     return load(run.folder.path, threads=threads)
 
 
-def load(path: FilePath, *, threads: int | None = None) -> Tagger:
+def load(path: FilePath, *, threads: int | None = None) -> ner.Tagger:
     """The best model of a run folder, or a hub's tagger. Raises `ModelError` if there is none.
 
     It uses at most so many `threads`; by default, as many as the process may really use.
@@ -117,7 +115,7 @@ def load(path: FilePath, *, threads: int | None = None) -> Tagger:
         return load_tagger(path)
 
 
-def history(run: FilePath | Tagger) -> list[dict[str, float]]:
+def history(run: FilePath | ner.Tagger) -> list[dict[str, float]]:
     """A row of metrics for each saved epoch of a run folder, or of the run that gave a tagger."""
     from ner.runs.folder import RunFolder
 
@@ -126,7 +124,7 @@ def history(run: FilePath | Tagger) -> list[dict[str, float]]:
 
 
 def export(
-    model: FilePath | Tagger,
+    model: FilePath | ner.Tagger,
     out: FilePath,
     *,
     format: str = "onnx",
